@@ -1,0 +1,32 @@
+cmake_minimum_required(VERSION 3.20)
+project(csclust_ros)
+
+find_package(ament_cmake REQUIRED)
+find_package(rosidl_default_generators REQUIRED)
+
+rosidl_generate_interfaces(${PROJECT_NAME}
+  msg/Packet.msg msg/Sketch.msg msg/Table.msg msg/TableRow.msg)
+
+# ROS wheels name include folders that existed only where they were built.
+get_directory_property(imported_targets IMPORTED_TARGETS)
+list(FILTER imported_targets INCLUDE REGEX "__rosidl_generator_py$")
+foreach(target IN LISTS imported_targets)
+  get_target_property(folders ${target} INTERFACE_INCLUDE_DIRECTORIES)
+  if(folders)
+    list(FILTER folders EXCLUDE REGEX "^/opt/python/")
+    set_target_properties(${target} PROPERTIES INTERFACE_INCLUDE_DIRECTORIES "${folders}")
+  endif()
+endforeach()
+
+# rosidl already installs a Python package of this name, and a second one would be refused.
+# So ours is laid over it, starting with the __init__.py that rosidl leaves empty.
+configure_file(csclust_ros/__init__.py rosidl_generator_py/${PROJECT_NAME}/__init__.py COPYONLY)
+install(DIRECTORY csclust_ros/ DESTINATION "${PYTHON_INSTALL_DIR}/${PROJECT_NAME}"
+  PATTERN "__pycache__" EXCLUDE)
+install(PROGRAMS scripts/csclust DESTINATION lib/${PROJECT_NAME})
+install(PROGRAMS scripts/csclust DESTINATION bin)
+install(DIRECTORY launch config models DESTINATION share/${PROJECT_NAME}
+  PATTERN "__pycache__" EXCLUDE)
+
+ament_export_dependencies(rosidl_default_runtime)
+ament_package()

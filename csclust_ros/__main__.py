@@ -1,0 +1,5 @@
+import sys
+
+from csclust_ros.cli.main import main
+
+sys.exit(main())

@@ -1,0 +1,49 @@
+"""The entry point: parses the command line, and turns faults and signals into exit codes."""
+
+from __future__ import annotations
+
+import importlib
+import logging
+import os
+import signal
+import sys
+from collections.abc import Sequence
+
+from csclust_ros.cli.options import make_parser
+from csclust_ros.errors import InputError
+
+BAD_INPUT = 2
+INTERRUPTED = 130
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    words = list(sys.argv[1:] if arguments is None else arguments)
+    ours = words.index("--ros-args") if "--ros-args" in words else len(words)
+    # Must precede numpy: on matrices this small, BLAS threads only spin.
+    os.environ.setdefault("OMP_NUM_THREADS", "1")
+    logging.basicConfig(format="csclust: %(message)s")
+    logging.getLogger("csclust_ros").setLevel(logging.INFO)
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, _interrupt)
+    try:
+        options = make_parser().parse_args(words[:ours])
+        options.ros_args = words[ours:]
+        # Each command's libraries load only when it runs, which keeps --help quick.
+        importlib.import_module(f"csclust_ros.cli.{options.module}").run(options)
+    except BaseException as error:
+        # An interrupt inside an extension's import comes out as some other error.
+        if signal.getsignal(signal.SIGINT) == signal.SIG_IGN:
+            print("csclust: interrupted", file=sys.stderr)
+            return INTERRUPTED
+        if not isinstance(error, (InputError, OSError)):
+            raise
+        print("csclust: error:", " ".join(str(error).split()), file=sys.stderr)
+        return BAD_INPUT
+    return 0
+
+
+def _interrupt(_number: int, _frame: object) -> None:
+    # ros2 launch repeats the terminal's Ctrl-C, which must not break into the clean-up.
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, signal.SIG_IGN)
+    raise KeyboardInterrupt

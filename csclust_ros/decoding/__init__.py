@@ -1,0 +1,1 @@
+"""From a sketch to the centres of coalitions."""

@@ -1,0 +1,99 @@
+"""From sketches to tables: the network's density, then its centres."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from csclust_ros.decoding.grid import Grid
+from csclust_ros.decoding.groups import find_groups
+from csclust_ros.decoding.kmeans import Cloud
+from csclust_ros.decoding.refinement import deblur, fit_to_sketch
+from csclust_ros.decoding.runtime import load_network
+from csclust_ros.protocol.charter import Charter
+from csclust_ros.protocol.tables import FAR, NO_COALITION, Tables
+
+CELLS_PER_BATCH = 64 * 1024  # keeps the network's layers in the processor's cache
+RESTARTS = 24
+WORTH_MOVING = 0.98  # a new layout replaces the last one only below this share of its cost
+SAME_SPOT = 1.2  # [cells] closer centres are halves of one robot's bell
+EMPTY_SHARE = 0.002
+
+
+class NetworkDecoder:
+    def __init__(self, charter: Charter, model: str) -> None:
+        self._charter = charter
+        self._network = load_network(model, charter.measurement)
+        self._grid = Grid(charter.measurement)
+
+    def decode(self, sketches: np.ndarray, earlier: Tables) -> Tables:
+        """A quick table for each of sketches (robots, size), given each robot's last table."""
+        tables = Tables.empty(len(sketches), self._charter.capacity)
+        batch = max(1, CELLS_PER_BATCH // len(self._grid.points))
+        for start in range(0, len(sketches), batch):
+            rows = slice(start, start + batch)
+            maps = np.exp(np.maximum(self._log_maps(sketches[rows]), -30))
+            cloud = self._pooled(maps[:, 0])
+            if self._charter.clusters is None:
+                centres = self._groups(maps, cloud, earlier.centres[rows])
+            else:
+                centres = cloud.seeds(self._charter.clusters, cloud.mass)
+                centres = _steadiest(cloud, cloud.lloyd(centres, 3).centres, earlier.centres[rows])
+            tables[rows] = self._tables(cloud, centres, iterations=1)
+        return tables
+
+    def propose(self, sketch: np.ndarray, earlier: Tables, rng: np.random.Generator) -> Tables:
+        """The best table that we can make of one sketch (size,), for a whole fleet to use."""
+        grid = self._grid
+        log_maps = self._log_maps(sketch[None])
+        density = fit_to_sketch(log_maps[0, 0].ravel(), grid.atoms, grid.taper(sketch))
+        sharp = deblur(grid, density.reshape(grid.shape), self._charter.blur).reshape(1, -1)
+        x, y = grid.points.T.astype(np.float32)[:, None]
+        cloud = Cloud(x, y, sharp)
+        if self._charter.clusters is None:
+            centres = self._groups(np.exp(log_maps), cloud, earlier.centres)
+        else:
+            copies = self._pooled(sharp.reshape(1, *grid.shape))[np.zeros(RESTARTS, int)]
+            luck = rng.lognormal(0, 1, copies.mass.shape).astype(np.float32)
+            tries = copies.lloyd(copies.seeds(self._charter.clusters, copies.mass * luck), 12)
+            best = tries.centres[copies.cost(tries.centres).argmin(), None]
+            centres = _steadiest(cloud, cloud.lloyd(best, 10).centres, earlier.centres)
+        return self._tables(cloud, centres, iterations=5)
+
+    def _log_maps(self, sketches: np.ndarray) -> np.ndarray:
+        atoms = self._grid.atoms.reshape(-1, *self._grid.shape)
+        return self._network(self._grid.taper(sketches), atoms)
+
+    def _groups(self, maps: np.ndarray, cloud: Cloud, earlier: np.ndarray) -> np.ndarray:
+        return find_groups(self._grid, maps, cloud, earlier, self._charter.min_separation)
+
+    def _pooled(self, densities: np.ndarray) -> Cloud:
+        """Each 2 x 2 block of cells as one point at its centre of mass."""
+        low_x, high_x = densities[:, 0::2], densities[:, 1::2]
+        both = low_x + high_x
+        mass = both[..., 0::2] + both[..., 1::2] + 1e-12
+        across = (high_x[..., 0::2] + high_x[..., 1::2]) / mass * self._grid.cell[0]
+        up = both[..., 1::2] / mass * self._grid.cell[1]
+        x, y = self._grid.axes[0][0::2, None] + across, self._grid.axes[1][0::2] + up
+        return Cloud(*(part.reshape(len(mass), -1).astype(np.float32) for part in (x, y, mass)))
+
+    def _tables(self, cloud: Cloud, centres: np.ndarray, iterations: int) -> Tables:
+        found = cloud.lloyd(centres, 1)
+        spare = found.crowded(SAME_SPOT * self._grid.cell.mean()) | (found.shares < EMPTY_SHARE)
+        found = cloud.lloyd(found.without(spare), iterations)
+        used = found.centres[..., 0] < FAR
+        tables = Tables.empty(len(used), self._charter.capacity)
+        slots = slice(used.shape[1])
+        tables.ids[:, slots] = np.where(used, np.cumsum(used, axis=1) - 1, NO_COALITION)
+        tables.centres[:, slots], tables.shares[:, slots] = found.centres, found.shares
+        tables.reach[:], tables.next_id[:] = cloud.reach(found.centres, 0.995), used.sum(axis=1)
+        return tables
+
+
+def _steadiest(cloud: Cloud, fresh: np.ndarray, earlier: np.ndarray) -> np.ndarray:
+    """The last table's centres, moved with the crowd, unless `fresh` ones are clearly better."""
+    has_table = (earlier[..., 0] < FAR).any(axis=1)
+    if not has_table.any():
+        return fresh
+    followed = cloud.lloyd(np.where(has_table[:, None, None], earlier, fresh), 3).centres
+    better = cloud.cost(fresh) < WORTH_MOVING * cloud.cost(followed)
+    return np.where(better[:, None, None], fresh, followed)

@@ -1,0 +1,57 @@
+"""assignments.csv and report.json."""
+
+from __future__ import annotations
+
+import csv
+import json
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import asdict
+from itertools import repeat
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from csclust_ros.protocol.answers import Status
+from csclust_ros.simulation.replay import RoundResult
+
+RESULTS_FORMAT = 1
+COLUMNS = ("round", "id", "x", "y", "coalition", "centre_x", "centre_y")
+_FORMULA = re.compile(r"[=@]|[+-](?![0-9]+(\.[0-9]+)?\Z)")
+
+
+def written(
+    results: Iterable[RoundResult], folder: Path, names: Sequence[str], run: dict[str, Any]
+) -> Iterator[RoundResult]:
+    """Pass each result on, writing it to `folder`. `run` describes the run in the report."""
+    # The apostrophe stops a spreadsheet from running an id as a formula.
+    cells = np.array([f"'{name}" if _FORMULA.match(name) else name for name in names], object)
+    rounds = []
+    with (folder / "assignments.csv").open("w", newline="", encoding="utf-8") as file:
+        writer = csv.writer(file, lineterminator="\n")
+        writer.writerow(COLUMNS)
+        for index, result in enumerate(results):
+            frame, decided = result.frame, result.decisions
+            columns = cells[frame.rows], *frame.points.T, decided.coalition, *decided.centre.T
+            writer.writerows(zip(repeat(index), *(column.tolist() for column in columns)))
+            rounds.append({"round": index, **summarise(result)})
+            yield result
+    report = {"format": RESULTS_FORMAT, **run, "rounds": rounds}
+    (folder / "report.json").write_text(json.dumps(report, indent=1) + "\n", encoding="utf-8")
+
+
+def summarise(result: RoundResult) -> dict[str, Any]:
+    decided = result.decisions
+    holders = decided.holders_of_commonest_table()
+    table = decided.tables[np.flatnonzero(holders)[:1]]
+    return {
+        **asdict(result.traffic),
+        "robots": len(holders),
+        "coalitions": int(table.used.sum()),
+        "same_table": int(holders.sum()),
+        "status": {s.name.lower(): int((decided.status == s).sum()) for s in Status if s},
+        "outside_arena": int(decided.outside.sum()),
+        "dropped": result.dropped,
+        "steps": result.steps,
+    }

@@ -1,0 +1,1 @@
+"""What a robot computes and sends. No ROS, clock, file or thread."""

@@ -1,0 +1,59 @@
+"""The rectangle that a fleet shares, and the unit coordinates that the protocol works in."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import astuple, dataclass
+
+import numpy as np
+
+from csclust_ros.errors import InputError
+
+
+@dataclass(frozen=True, slots=True)
+class Arena:
+    """Bounds in the user's units. In unit coordinates the corner is 0 and the longer side 1."""
+
+    x_min: float
+    y_min: float
+    x_max: float
+    y_max: float
+
+    def __post_init__(self) -> None:
+        sides = (self.x_max - self.x_min, self.y_max - self.y_min)
+        if not all(math.isfinite(side) and side > 0 for side in sides):
+            raise InputError(
+                f"arena = {list(astuple(self))}, but it must be finite, "
+                "with XMIN < XMAX and YMIN < YMAX"
+            )
+
+    @classmethod
+    def around(cls, points: np.ndarray) -> Arena:
+        """The bounding box of points (n, 2), widened where they lie on a line or on one spot."""
+        low, high = points.min(axis=0), points.max(axis=0)
+        longer = float((high - low).max()) or 1.0
+        widening = np.maximum(0.01 * longer - (high - low), 0) / 2
+        return cls(*(low - widening).tolist(), *(high + widening).tolist())
+
+    @property
+    def side(self) -> float:
+        """The longer side."""
+        return max(self.x_max - self.x_min, self.y_max - self.y_min)
+
+    @property
+    def extent(self) -> np.ndarray:
+        """Width and height (2,) in unit coordinates."""
+        return self.to_unit(np.array([self.x_max, self.y_max]))
+
+    def to_unit(self, points: np.ndarray) -> np.ndarray:
+        return (points - (self.x_min, self.y_min)) / self.side
+
+    def from_unit(self, points: np.ndarray) -> np.ndarray:
+        return points.astype(np.float64) * self.side + (self.x_min, self.y_min)
+
+    def contains(self, points: np.ndarray) -> np.ndarray:
+        inside = (points >= (self.x_min, self.y_min)) & (points <= (self.x_max, self.y_max))
+        return inside.all(axis=-1)
+
+
+UNIT_SQUARE = Arena(0.0, 0.0, 1.0, 1.0)

@@ -1,0 +1,94 @@
+"""Accelerated-LVP: each robot's estimate of the fleet's mean measurement. Invariants:
+
+1. A robot's link weights sum to less than 1, whatever it hears.
+2. Estimates stay within [-1, 1], as measurements do, so no graph can make them diverge.
+"""
+
+from __future__ import annotations
+
+import numpy as np
+from scipy.sparse import csr_matrix
+
+from csclust_ros.protocol.gate import Deliveries
+
+PLAIN_STEPS = 3  # a well-connected fleet is done by then, and momentum would only overshoot
+ALPHA = 0.54  # momentum (1 - alpha) / (1 + alpha) = 0.3; more is unstable on one-way links
+DEGREE_MEMORY = 0.8
+
+
+def accelerated_step(
+    z: np.ndarray, v: np.ndarray, gradient: np.ndarray, alpha: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The next z, which is broadcast, and v. With alpha = 1 this is plain LVP.
+
+    It is the published recursion with step h = 1, at its fixed point gamma = mu - eta = alpha^2.
+    """
+    x = z - gradient
+    v = (1 - alpha) * v + alpha * z - gradient / alpha
+    return (alpha * v + x) / (1 + alpha), v
+
+
+def weighted_sums(
+    rows: np.ndarray, columns: np.ndarray, weights: np.ndarray, values: np.ndarray, count: int
+) -> np.ndarray:
+    """Row r of the result (count, size) sums weights[i] * values[columns[i]] where rows[i] = r."""
+    return csr_matrix((weights, (rows, columns)), (count, len(values))) @ values
+
+
+class Averaging:
+    def __init__(self, robots: int, size: int) -> None:
+        self.estimate = np.zeros((robots, size), np.float32)
+        self.degree = np.zeros(robots, np.float32)  # estimates heard in one step
+        self.spread = np.zeros(robots, np.float32)  # RMS gap per frequency to those last heard
+        self._v = np.zeros((robots, size), np.float32)
+        self._steps = np.zeros(robots, np.int32)
+        self._last_pull = np.zeros(robots, np.float32)
+        self._heard = np.zeros(robots, np.float32)
+        self._heard_sum = np.zeros((robots, size), np.float32)
+        self._heard_energy = np.zeros(robots, np.float32)
+
+    def start(self, rows: np.ndarray, measurements: np.ndarray) -> None:
+        self.estimate[rows] = self._v[rows] = measurements
+        self.degree[rows] *= DEGREE_MEMORY
+        self.spread[rows] = self._steps[rows] = 0
+        self._forget(rows)
+
+    def hear(self, heard: Deliveries) -> None:
+        if not len(heard.receivers):
+            return
+        sketches, robots = heard.batch.sketches, len(self._heard)
+        ones = np.ones(len(heard.receivers), np.float32)
+        self._heard_sum += weighted_sums(heard.receivers, heard.indices, ones, sketches, robots)
+        self._heard += np.bincount(heard.receivers, minlength=robots)
+        energy = _squared_lengths(sketches)[heard.indices]
+        self._heard_energy += np.bincount(heard.receivers, energy, robots)
+
+    def step(self, rows: np.ndarray) -> np.ndarray:
+        """Mix in what each robot has heard since its last step. Returns the rows that moved."""
+        self.spread[rows] = 0
+        rows = rows[self._heard[rows] > 0]
+        z, heard, total = self.estimate[rows], self._heard[rows], self._heard_sum[rows]
+        # The first step mixes all that came since the round began: up to two periods' worth.
+        per_step = np.where(self._steps[rows] == 0, heard / 2, heard)
+        self.degree[rows] = np.maximum(self.degree[rows], per_step)
+        gradient = (heard[:, None] * z - total) / (1 + np.maximum(heard, self.degree[rows]))[
+            :, None
+        ]
+        pull = _squared_lengths(gradient)
+        settling = (self._steps[rows] >= PLAIN_STEPS) & (pull < self._last_pull[rows])
+        alpha = np.where(settling, ALPHA, 1).astype(np.float32)[:, None]
+        z, v = accelerated_step(z, self._v[rows], gradient, alpha)
+        self.estimate[rows], self._v[rows] = z.clip(-1, 1), v.clip(-1, 1)
+        gap = (self._heard_energy[rows] - 2 * (z * total).sum(axis=1)) / heard + _squared_lengths(z)
+        self.spread[rows] = np.sqrt(np.maximum(gap, 0) / (z.shape[1] / 2))
+        self._last_pull[rows] = pull
+        self._steps[rows] += 1
+        self._forget(rows)
+        return rows
+
+    def _forget(self, rows: np.ndarray) -> None:
+        self._heard[rows] = self._heard_energy[rows] = self._heard_sum[rows] = 0
+
+
+def _squared_lengths(vectors: np.ndarray) -> np.ndarray:
+    return np.einsum("ij,ij->i", vectors, vectors)

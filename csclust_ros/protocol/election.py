@@ -1,0 +1,43 @@
+"""Who proposes: the owner of the round's lowest ticket. Robots also learn how far away it is."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from csclust_ros.protocol.gate import Deliveries
+
+MAX_HOPS = 2**16 - 1
+# A ticket's top bits are handicaps, so that the proposer is a robot that can keep the ids going
+# and that has taken part in the whole round.
+STRANGER = 1 << 31  # has agreed with no one lately
+LAPSED = 1 << 30  # did not agree in the last round
+LATE = 1 << 29  # joined a round that was under way
+
+
+class Election:
+    def __init__(self, robots: int, rng: np.random.Generator) -> None:
+        self.ticket = np.zeros(robots, np.int64)
+        self.hops = np.zeros(robots, np.int64)
+        self.depth = np.zeros(robots, np.int64)
+        self._rng = rng
+
+    def start(self, rows: np.ndarray, handicaps: np.ndarray) -> None:
+        self.ticket[rows] = handicaps + self._rng.integers(LATE, size=len(rows))
+        self.hops[rows] = self.depth[rows] = 0
+
+    def hear(self, heard: Deliveries) -> tuple[np.ndarray, np.ndarray]:
+        """Masks of the robots that learnt of a lower ticket, and of new distances."""
+        batch, indices = heard.batch, heard.indices
+        before = self.ticket << 16 | self.hops
+        best = before.copy()
+        offers = batch.ticket << 16 | np.minimum(batch.hops + 1, MAX_HOPS)
+        np.minimum.at(best, heard.receivers, offers[indices])
+        outbid = best >> 16 < self.ticket
+        self.ticket, self.hops = best >> 16, best & MAX_HOPS
+
+        depth = np.where(outbid, self.hops, self.depth)
+        same = batch.ticket[indices] == self.ticket[heard.receivers]
+        np.maximum.at(depth, heard.receivers[same], batch.depth[indices[same]])
+        moved = (best < before) | (depth > self.depth)
+        self.depth = depth
+        return outbid, moved

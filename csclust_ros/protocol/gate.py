@@ -1,0 +1,147 @@
+"""The one place where bytes from the network are checked. Invariants:
+
+1. No datagram raises: it is admitted, or dropped and counted under its cause.
+2. A packet is admitted at most once, in whatever order its copies arrive.
+3. Memory is bounded, however many peers there claim to be.
+"""
+
+from __future__ import annotations
+
+import zlib
+from collections import Counter, OrderedDict
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from csclust_ros.errors import BadPacket
+from csclust_ros.protocol.charter import Charter
+from csclust_ros.protocol.packet import Packet, unpack_table
+
+MAX_RATE = 4  # packets per step; a sound peer sends at most one
+MAX_BURST = 16
+REORDER_WINDOW = 64
+MAX_COMPLAINTS = 256
+MAX_WEIGHT = 1e9
+
+
+class Batch:
+    """Admitted packets as columns."""
+
+    def __init__(self, packets: list[Packet], size: int) -> None:
+        self.packets = packets
+        numbers = np.array([packet[1:7] for packet in packets], np.int64).reshape(-1, 6)
+        self.boot, self.sequence, self.round, self.ticket, self.hops, self.depth = numbers.T
+        self.sender = np.array([zlib.crc32(p.sender.encode()) for p in packets], np.int64)
+        self.has_table = np.array([bool(p.table) for p in packets], bool)
+        self.has_sketch = np.array([bool(p.values) for p in packets], bool)
+        self.weight = np.array([p.weight for p in packets], np.float32)
+        values = np.frombuffer(b"".join([p.values for p in packets]), np.int8).reshape(-1, size)
+        scales = np.array([p.scale for p in packets if p.values], np.float32)
+        self.sketches = np.zeros((len(packets), size), np.float32)
+        self.sketches[self.has_sketch] = values * scales[:, None]
+
+
+@dataclass(frozen=True, slots=True)
+class Deliveries:
+    """Robot `receivers[i]` heard packet `indices[i]` of the batch."""
+
+    batch: Batch
+    receivers: np.ndarray
+    indices: np.ndarray
+
+    def where(self, keep: np.ndarray) -> Deliveries:
+        if keep.all():
+            return self
+        return Deliveries(self.batch, self.receivers[keep], self.indices[keep])
+
+
+@dataclass(slots=True)
+class _Peer:
+    newest: int
+    heard_at: float
+    seen: int = 0  # bit i: sequence number newest - i has been admitted
+    allowance: float = MAX_BURST
+
+    def is_new(self, sequence: int) -> bool:
+        ahead = (sequence - self.newest + 2**31) % 2**32 - 2**31
+        if abs(ahead) >= REORDER_WINDOW:
+            # Starting afresh means that one wild number cannot shut a peer out.
+            self.newest, self.seen, ahead = sequence, 0, 0
+        elif ahead > 0:
+            self.newest, self.seen, ahead = sequence, (self.seen << ahead) % 2**REORDER_WINDOW, 0
+        if self.seen >> -ahead & 1:
+            return False
+        self.seen |= 1 << -ahead
+        return True
+
+
+class Gate:
+    def __init__(self, charter: Charter, max_peers: int) -> None:
+        self.dropped: Counter[str] = Counter()
+        self._charter = charter
+        self._max_peers = max_peers
+        self._peers: OrderedDict[tuple[str, int], _Peer] = OrderedDict()
+        self._complained: set[tuple[str, str]] = set()
+        self._complaints: list[str] = []
+
+    def admit(self, datagrams: Iterable[bytes], now: float) -> list[Packet]:
+        """The sound packets among `datagrams`. `now` is in steps, on the receiver's own clock."""
+        candidates = []
+        for datagram in datagrams:
+            try:
+                packet = Packet.from_bytes(datagram)
+            except BadPacket as fault:
+                self.drop(fault.sender, fault.cause)
+                continue
+            if cause := self._fault(packet):
+                self.drop(packet.sender, cause)
+            elif (peer := self._peer(packet, now)).is_new(packet.sequence):
+                peer.allowance += MAX_RATE * (now - peer.heard_at) - 1
+                peer.heard_at = now
+                candidates.append((packet, peer))
+            else:
+                self.dropped["duplicate"] += 1  # bridges echo, which is no one's fault
+        admitted = []
+        for packet, peer in candidates:
+            # A flooding peer stays in debt, so none of its packets passes until it slows down.
+            peer.allowance = min(max(peer.allowance, -MAX_BURST), MAX_BURST)
+            if peer.allowance < 0:
+                self.drop(packet.sender, "too fast")
+            else:
+                admitted.append(packet)
+        return admitted
+
+    def drop(self, sender: str, cause: str) -> None:
+        self.dropped[cause] += 1
+        if (sender, cause) not in self._complained and len(self._complained) < MAX_COMPLAINTS:
+            self._complained.add((sender, cause))
+            peer = repr(sender) if sender else "an unnamed peer"
+            self._complaints.append(f"dropping packets from {peer}: {cause}")
+
+    def take_complaints(self) -> list[str]:
+        """Lines for the log: one for each peer and cause, ever."""
+        lines, self._complaints = self._complaints, []
+        return lines
+
+    def _fault(self, packet: Packet) -> str:
+        if packet.settings != self._charter.digest:
+            return "other settings"
+        if packet.values and len(packet.values) != self._charter.measurement.size:
+            return "wrong length"
+        if not (0 <= packet.scale <= 1.001 / 127 and 0 <= packet.weight <= MAX_WEIGHT):
+            return "NaN or out of range"
+        if packet.table:
+            try:
+                unpack_table(packet.table, self._charter.capacity)
+            except BadPacket as fault:
+                return fault.cause
+        return ""
+
+    def _peer(self, packet: Packet, now: float) -> _Peer:
+        key = (packet.sender, packet.boot)
+        peer = self._peers.pop(key, None) or _Peer(packet.sequence, now)
+        self._peers[key] = peer
+        if len(self._peers) > self._max_peers:
+            self._peers.popitem(last=False)
+        return peer

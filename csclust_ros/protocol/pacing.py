@@ -1,0 +1,51 @@
+"""How long each part of a round lasts, in steps, from what a robot can observe by itself.
+
+`degree` is the number of packets that the robot hears in a step. `news_age` is the step of the
+round at which it last learnt something: it grows with the graph's diameter, loss and delay.
+"""
+
+from __future__ import annotations
+
+import numpy as np
+
+LISTENING_STEPS = 3  # after a boot, before starting a round of one's own
+HEARTBEAT_STEPS = 4
+FIRST_DECODE_STEPS = (6, 12)  # as soon as the averaging has ended, within these bounds
+THIN_DEGREE = 4  # a robot with fewer neighbours is never silent
+MAX_ROUND_STEPS = 5000
+MIN_SAMPLE = 1500  # paths that an estimate should average over
+MAX_SPREAD = 0.25
+SETTLED_SPREAD = 0.01
+STEPS_BEFORE_GATHERING = 8
+MAX_AVERAGING_STEPS = 300
+
+
+def is_averaging(
+    age: np.ndarray, degree: np.ndarray, spread: np.ndarray, lasting: np.ndarray, agreement: bool
+) -> np.ndarray:
+    """Whether a robot should broadcast its estimate in this step."""
+    too_few = age < np.maximum(3, np.log(MIN_SAMPLE) / np.log(1 + np.maximum(degree, 1)))
+    # On lasting links neighbours resemble each other long before they resemble the fleet.
+    unsettled = spread > np.where(lasting, SETTLED_SPREAD, MAX_SPREAD)
+    limit = np.where(lasting & agreement, STEPS_BEFORE_GATHERING, MAX_AVERAGING_STEPS)
+    return (too_few | unsettled) & (age < limit)
+
+
+def patience(degree: np.ndarray, lasting: np.ndarray, news_age: np.ndarray) -> np.ndarray:
+    """The silence after which no more news is expected."""
+    return 3 + 4 * lasting + 8 / np.maximum(degree, 1) + news_age / 4
+
+
+def table_deadline(news_age: np.ndarray, patience: np.ndarray) -> np.ndarray:
+    """The age after which the proposer is taken to be gone."""
+    return np.minimum(3 * news_age + 4 * patience, 2 * MAX_ROUND_STEPS)
+
+
+def table_repeats(degree: np.ndarray, lasting: np.ndarray) -> np.ndarray:
+    """Enough that a neighbour almost surely hears a copy. One lasting link may be a bridge."""
+    return np.ceil(12 / np.maximum(degree, 2)) + lasting
+
+
+def sum_repeats(robots: np.ndarray, ways: np.ndarray) -> np.ndarray:
+    """More for a sum that holds many robots and has few ways onward."""
+    return np.ceil(2 * np.sqrt(robots) / ways).clip(2, 8)

@@ -1,0 +1,295 @@
+"""The protocol, for any number of robots at once. Invariants:
+
+1. Row i of every array is robot i, and depends only on its positions and the packets it heard.
+2. There is no clock: a robot counts its own steps, whenever its owner calls `step`.
+3. A robot sends at most one packet in a step.
+
+A round: measure, average, (on lasting links) gather, decode, agree on one table, rest.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from csclust_ros.protocol import pacing
+from csclust_ros.protocol.answers import Answers, Decisions, Decoder, Status
+from csclust_ros.protocol.averaging import Averaging
+from csclust_ros.protocol.blur import Blur
+from csclust_ros.protocol.charter import Charter
+from csclust_ros.protocol.election import LATE, Election
+from csclust_ros.protocol.gate import MAX_WEIGHT, Deliveries
+from csclust_ros.protocol.gathering import Gathering, LinkWatch
+from csclust_ros.protocol.packet import Packet, quantise
+from csclust_ros.protocol.rounds import WRAP, Rounds, lead
+
+OFF, LISTENING, WORKING, RESTING = range(4)
+NEVER = -1
+NOTABLE_CHANGE = 0.02  # of a gathered weight
+
+
+class Robots:
+    def __init__(
+        self, charter: Charter, decoder: Decoder, names: Sequence[str], seed: int | None
+    ) -> None:
+        """With no seed, randomness comes from the operating system, as real robots need."""
+        count, size = len(names), charter.measurement.size
+        self.charter, self.names = charter, names
+        self.positions = np.zeros((count, 2))
+        self.boot = np.zeros(count, np.int64)
+        self.rounds_left = np.full(count, np.inf)  # lower it to make robots wait between rounds
+        # The blur has its own generator, since the other one's draws are broadcast.
+        self._rng, secret = (np.random.default_rng(_stream(seed, index)) for index in range(2))
+        self._blur = Blur(count, charter.blur, secret)
+        self._rounds = Rounds(count)
+        self._averaging = Averaging(count, size)
+        self._election = Election(count, self._rng)
+        self._watch = LinkWatch(count)
+        self._gathering = Gathering(count, size)
+        self._answers = Answers(charter, decoder, count)
+
+        self._phase = np.full(count, OFF, np.int8)
+        self._sequence = np.zeros(count, np.int64)
+        # Steps since the round began, and the values of that count at which things last happened.
+        self._age, self._news_age, self._sent_age, self._rest_age = np.zeros((4, count), np.int64)
+        self._mixed_age, self._decoded_age = np.zeros((2, count), np.int64)
+        self._lonely = np.zeros(count, bool)  # has heard no one in this round
+        self._owed = np.zeros(count, np.int64)  # packets still to send for what last changed
+        self._summed = np.zeros(count)  # the weight last gathered
+        self._table = np.full(count, b"", object)  # of the lowest ticket, packed
+
+    @property
+    def present(self) -> np.ndarray:
+        return self._phase != OFF
+
+    @property
+    def round(self) -> np.ndarray:
+        return self._rounds.number
+
+    @property
+    def estimates(self) -> np.ndarray:
+        return self._averaging.estimate
+
+    def place(self, rows: np.ndarray, positions: np.ndarray, first_round: int = 0) -> None:
+        """Move robots to `positions` (rows, 2). Those that were off boot."""
+        self.positions[rows] = positions
+        rows = rows[self._phase[rows] == OFF]
+        self._phase[rows], self._age[rows], self._sequence[rows] = LISTENING, 0, 0
+        self.boot[rows] = self._rng.integers(WRAP, size=len(rows))
+        self._rounds.start(rows, np.full(len(rows), first_round - 1))
+        self._averaging.degree[rows] = 0
+        self._answers.forget(rows, Status.ALONE)
+
+    def switch_off(self, rows: np.ndarray) -> None:
+        """As in a crash: there is no farewell, and the robot forgets its round and tables."""
+        self._phase[rows] = OFF
+        self._answers.forget(rows, Status.NO_POSE)
+
+    def decide(self, rows: np.ndarray) -> Decisions:
+        return self._answers.decide(rows, self.positions[rows])
+
+    def rested(self, rows: np.ndarray) -> np.ndarray:
+        """Which of these robots are through with their round."""
+        over = self._age[rows] >= self._rest_age[rows] + self._patience(rows) + 2
+        return (self._phase[rows] == RESTING) & over
+
+    def receive(self, heard: Deliveries) -> None:
+        heard = heard.where(self._phase[heard.receivers] != OFF)
+        self._follow(heard.where(~self._in_round(heard)))
+        in_round = self._in_round(heard)
+        self._answer(heard.receivers[~in_round | ~heard.batch.has_table[heard.indices]])
+        heard = heard.where(in_round)
+        batch, rows, indices = heard.batch, heard.receivers, heard.indices
+        self._lonely[rows] = False
+        self._watch.hear(heard)
+        if self.charter.agreement:
+            self._hear_election(heard)
+        working = self._phase[rows] == WORKING
+        self._averaging.hear(
+            heard.where(working & (batch.has_sketch & (batch.weight == 0))[indices])
+        )
+
+    def step(self, rows: np.ndarray) -> list[Packet]:
+        """One step of each of these robots. Returns what they broadcast."""
+        rows = rows[self._phase[rows] != OFF]
+        listened = (self._phase[rows] == LISTENING) & (self._age[rows] >= pacing.LISTENING_STEPS)
+        starting = rows[listened | (self.rested(rows) & (self.rounds_left[rows] > 0))]
+        self._start(starting, self.round[starting] + 1, late=np.zeros(len(starting), bool))
+
+        working = rows[self._phase[rows] == WORKING]
+        # A robot's first packet is its own measurement, unmixed, so that it counts like the rest.
+        moved = self._averaging.step(working[self._age[working] > 0])
+        self._mixed_age[moved] = self._age[moved]
+        averaging = pacing.is_averaging(
+            self._age[working],
+            self._averaging.degree[working],
+            self._averaging.spread[working],
+            self._watch.lasting[working],
+            self.charter.agreement,
+        )
+        self._news_age[working[averaging]] = self._age[working[averaging]]
+        sketches, weights = self.estimates[working], np.zeros(len(working))
+        summing = ~averaging & self._watch.lasting[working] & (self._election.depth[working] > 1)
+        if summing.any():
+            sketches[summing], weights[summing] = self._gather(working[summing])
+        self._conclude(working, sketches, averaging)
+
+        still = self._phase[working] == WORKING
+        pressing = (self._owed[working] > 0) | self._is_thin(working)
+        shown = still & (averaging | (summing & pressing & (self._election.hops[working] > 0)))
+        packets = self._compose(rows, working[shown], sketches[shown], weights[shown])
+        self._age[rows] += 1
+        return packets
+
+    def _start(self, rows: np.ndarray, numbers: np.ndarray, late: np.ndarray) -> None:
+        if not len(rows):
+            return
+        abandoned = rows[(self._phase[rows] == WORKING) & (self._answers.status[rows] > Status.OWN)]
+        self._answers.fall_back(abandoned, self._lonely[abandoned])
+        measurement = self.charter.measurement
+        points = measurement.confine(self.charter.arena.to_unit(self.positions[rows]))
+        self._averaging.start(rows, measurement(measurement.confine(self._blur(rows, points))))
+        self._rounds.start(rows, numbers)
+        self._election.start(rows, self._answers.start(rows) + LATE * late)
+        self._watch.start(rows)
+        self._gathering.start(rows)
+        self.rounds_left[rows] -= self._phase[rows] != WORKING
+        self._phase[rows], self._lonely[rows], self._table[rows] = WORKING, True, b""
+        self._age[rows] = self._news_age[rows] = self._sent_age[rows] = self._mixed_age[rows] = 0
+        self._owed[rows], self._summed[rows], self._decoded_age[rows] = 0, 0, NEVER
+
+    def _in_round(self, heard: Deliveries) -> np.ndarray:
+        same = heard.batch.round[heard.indices] == self.round[heard.receivers]
+        return same & (self._phase[heard.receivers] != LISTENING)
+
+    def _follow(self, heard: Deliveries) -> None:
+        if not len(heard.receivers):
+            return
+        resting, booting = self._phase == RESTING, self._phase[heard.receivers] == LISTENING
+        free = ~booting & ~(resting & (self.rounds_left <= 0))[heard.receivers]
+        following = self._rounds.to_follow(
+            heard.where(free), self._election.ticket, resting, self._lonely
+        )
+        for calls in (heard.where(booting), following):
+            rows, first = np.unique(calls.receivers, return_index=True)
+            numbers = calls.batch.round[calls.indices[first]]
+            in_time = (lead(numbers, self.round[rows]) == 1) & (self._phase[rows] != LISTENING)
+            self._start(rows, numbers, late=~in_time)
+
+    def _answer(self, rows: np.ndarray) -> None:
+        """These robots heard someone without their table. Resend it, once it has had time to spread."""
+        rows = rows[self._phase[rows] == RESTING]
+        overdue = self._age[rows] - np.maximum(self._sent_age[rows], self._rest_age[rows]) > 2
+        self._owe(rows[overdue], 1)
+
+    def _hear_election(self, heard: Deliveries) -> None:
+        batch, rows, indices = heard.batch, heard.receivers, heard.indices
+        outbid, moved = self._election.hear(heard)
+        self._phase[outbid], self._table[outbid], self._summed[outbid] = WORKING, b"", 0
+        moved &= self._phase == WORKING
+        self._news_age[moved] = self._age[moved]
+        self._owe(np.flatnonzero(outbid | (moved & self._watch.lasting)), 1)
+
+        current = batch.ticket[indices] == self._election.ticket[rows]
+        offers = heard.where(current & batch.has_table[indices])
+        offers = offers.where(self._table[offers.receivers] == b"")
+        if len(offers.receivers):
+            tables = np.array([packet.table for packet in batch.packets], object)
+            self._table[offers.receivers] = tables[offers.indices]
+            self._phase[offers.receivers] = WORKING  # also those that had given up on a table
+
+        # A sum from further out must be passed on, even by a robot unsure that its links last.
+        from_behind = (batch.weight[indices] > 0) & (
+            batch.hops[indices] > self._election.hops[rows]
+        )
+        self._watch.lasting[rows[current & from_behind]] = True
+        gathering = self._watch.lasting & (self._phase == WORKING)
+        self._gathering.hear(heard.where(gathering[rows]), self._election)
+
+    def _gather(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        means, robots, ways = self._gathering.totals(rows, self.estimates[rows], self._election)
+        weights = np.minimum(robots / ways, MAX_WEIGHT)
+        changed = np.abs(weights - self._summed[rows]) > NOTABLE_CHANGE * weights
+        self._summed[rows[changed]] = weights[changed]
+        self._news_age[rows[changed]] = self._age[rows[changed]]
+        self._owe(rows[changed], pacing.sum_repeats(robots, ways)[changed])
+        return means, weights
+
+    def _conclude(self, rows: np.ndarray, sketches: np.ndarray, averaging: np.ndarray) -> None:
+        """Decode, propose, take a table or give up on one, as each robot's round allows."""
+        age, patience = self._age[rows], self._patience(rows)
+        quiet = (age >= self._news_age[rows] + patience) | (age >= pacing.MAX_ROUND_STEPS)
+        in_company = ~self._lonely[rows] & self.charter.agreement
+        for index in np.flatnonzero(quiet & in_company & (self._election.hops[rows] == 0)):
+            self._table[rows[index]] = self._answers.propose(
+                rows[index], sketches[index], self._rng
+            )
+        offered = self._table[rows] != b""
+        overdue = age >= pacing.table_deadline(self._news_age[rows], patience)
+        ending = offered | np.where(in_company, overdue, quiet)
+
+        earliest, latest = pacing.FIRST_DECODE_STEPS
+        ripe = ending | (age >= np.where(averaging, latest, earliest))
+        self._decode(rows[ripe & (self._decoded_age[rows] == NEVER)])
+        if not ending.any():
+            return
+        unconvinced = self._answers.accept(rows[offered], self._table[rows[offered]])
+        on_own = np.r_[unconvinced, rows[ending & ~offered]]
+        self._decode(on_own[self._decoded_age[on_own] < self._mixed_age[on_own]])
+        self._answers.fall_back(on_own, self._lonely[on_own])
+        self._answers.accept(unconvinced, self._table[unconvinced])
+
+        self._phase[rows[ending]], self._rest_age[rows[ending]] = RESTING, age[ending]
+        repeats = pacing.table_repeats(self._averaging.degree[rows], self._watch.lasting[rows])
+        self._owed[rows[ending]] = (repeats * offered)[ending]
+
+    def _decode(self, rows: np.ndarray) -> None:
+        self._answers.decode(rows, self.estimates[rows], self._lonely[rows])
+        self._decoded_age[rows] = self._age[rows]
+
+    def _compose(
+        self, rows: np.ndarray, showing: np.ndarray, sketches: np.ndarray, weights: np.ndarray
+    ) -> list[Packet]:
+        """Packets from those of `rows` that have reason to speak; `showing` send a sketch."""
+        phase, silence = self._phase[rows], self._age[rows] - self._sent_age[rows]
+        waiting = (phase == WORKING) & (silence >= pacing.HEARTBEAT_STEPS) & self.charter.agreement
+        speaking = waiting | (self._owed[rows] > 0) | self._is_thin(rows)
+        rows = np.union1d(rows[speaking & (phase != LISTENING)], showing)
+        self._owed[rows] = np.maximum(self._owed[rows] - 1, 0)
+        self._sent_age[rows] = self._age[rows]
+        self._sequence[rows] = (self._sequence[rows] + 1) % WRAP
+
+        scales, values = quantise(sketches)
+        parts = zip(scales.tolist(), weights.tolist(), map(bytes, values), strict=True)
+        sketch_of = dict(zip(showing.tolist(), parts, strict=True))
+        election, digest = self._election, self.charter.digest
+        columns = (
+            self.boot,
+            self._sequence,
+            self.round,
+            election.ticket,
+            election.hops,
+            election.depth,
+        )
+        headers = np.stack([column[rows] for column in columns], axis=1).tolist()
+        return [
+            Packet._make(
+                (digest, *header, self.names[row], *sketch_of.get(row, (0, 0, b"")), table)
+            )
+            for row, header, table in zip(rows.tolist(), headers, self._table[rows], strict=True)
+        ]
+
+    def _owe(self, rows: np.ndarray, packets: np.ndarray | int) -> None:
+        self._owed[rows] = np.maximum(self._owed[rows], packets)
+
+    def _is_thin(self, rows: np.ndarray) -> np.ndarray:
+        return self._averaging.degree[rows] < pacing.THIN_DEGREE
+
+    def _patience(self, rows: np.ndarray) -> np.ndarray:
+        lasting = self._watch.lasting[rows]
+        return pacing.patience(self._averaging.degree[rows], lasting, self._news_age[rows])
+
+
+def _stream(seed: int | None, index: int) -> list[int] | None:
+    return None if seed is None else [seed, index]

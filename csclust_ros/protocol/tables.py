@@ -1,0 +1,77 @@
+"""Tables of coalitions, one for each robot of a batch, in unit coordinates."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, fields
+
+import numpy as np
+
+NO_COALITION = -1
+FAR = 1e3  # where the centre of an unused slot lies, so that it is never the nearest
+HYSTERESIS = 0.01  # another centre must be this much nearer before a robot changes coalition
+MAX_STRAY_SHARE = 0.05
+
+
+@dataclass(slots=True)
+class Tables:
+    ids: np.ndarray  # (robots, slots), NO_COALITION in unused slots
+    centres: np.ndarray  # (robots, slots, 2)
+    shares: np.ndarray  # (robots, slots), of the fleet
+    reach: np.ndarray  # (robots,), nearly the whole fleet is this close to a centre
+    next_id: np.ndarray  # (robots,), the id of the next coalition to appear
+
+    @classmethod
+    def empty(cls, robots: int, slots: int) -> Tables:
+        return cls(
+            np.full((robots, slots), NO_COALITION, np.int32),
+            np.full((robots, slots, 2), FAR, np.float32),
+            np.zeros((robots, slots), np.float32),
+            np.zeros(robots, np.float32),
+            np.zeros(robots, np.int32),
+        )
+
+    @property
+    def used(self) -> np.ndarray:
+        return self.ids >= 0
+
+    def __getitem__(self, rows: np.ndarray | slice) -> Tables:
+        return Tables(*(getattr(self, column.name)[rows] for column in fields(self)))
+
+    def __setitem__(self, rows: np.ndarray | slice, other: Tables) -> None:
+        for column in fields(self):
+            getattr(self, column.name)[rows] = getattr(other, column.name)
+
+
+def distances(these: np.ndarray, those: np.ndarray) -> np.ndarray:
+    """Points (robots, a, 2) and (robots, b, 2) -> (robots, a, b)."""
+    across, up = (these[:, :, None, axis] - those[:, None, :, axis] for axis in range(2))
+    return np.sqrt(across * across + up * up)
+
+
+def inherit_ids(tables: Tables, earlier: Tables) -> None:
+    """Give each coalition the id of the earlier one that it best continues, or else a new id."""
+    for row in np.flatnonzero(earlier.used.any(axis=1)):
+        # Imported here because it takes longer than a whole first round, which has no use for it.
+        from scipy.optimize import linear_sum_assignment
+
+        now, before = np.flatnonzero(tables.ids[row] >= 0), np.flatnonzero(earlier.ids[row] >= 0)
+        gaps = distances(tables.centres[row, now][None], earlier.centres[row, before][None])[0]
+        heirs, ancestors = linear_sum_assignment(gaps)
+        newcomers = np.delete(now, heirs)
+        tables.ids[row, now[heirs]] = earlier.ids[row, before[ancestors]]
+        tables.ids[row, newcomers] = earlier.next_id[row] + np.arange(len(newcomers))
+        tables.next_id[row] = earlier.next_id[row] + len(newcomers)
+
+
+def fits(offered: Tables, own: Tables, slack: float) -> np.ndarray:
+    """Whether each offered table has a centre near all that the robot's own sketch shows."""
+    gaps = distances(own.centres, offered.centres).min(axis=2)
+    stray = gaps > np.maximum(offered.reach, own.reach)[:, None] + slack
+    return (own.shares * stray).sum(axis=1) <= MAX_STRAY_SHARE
+
+
+def choose(tables: Tables, points: np.ndarray, current_ids: np.ndarray) -> np.ndarray:
+    """The slot (robots,) that each robot at points (robots, 2) joins."""
+    gaps = distances(points[:, None], tables.centres)[:, 0]
+    gaps -= HYSTERESIS * (tables.ids == current_ids[:, None])
+    return np.where(tables.used, gaps, np.inf).argmin(axis=1)

@@ -1,0 +1,1 @@
+"""Scenes, radio links and the loop that drives a fleet over them."""

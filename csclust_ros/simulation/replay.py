@@ -1,0 +1,89 @@
+"""Plays frames of positions to a hosted fleet, one round for each."""
+
+from __future__ import annotations
+
+import time
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from csclust_ros.decoding.decoder import NetworkDecoder
+from csclust_ros.protocol.answers import Decisions
+from csclust_ros.protocol.arena import Arena
+from csclust_ros.protocol.charter import Charter
+from csclust_ros.protocol.robots import Robots
+from csclust_ros.settings import Settings
+from csclust_ros.simulation.graphs import Graph
+from csclust_ros.simulation.host import Host, MemoryTransport, Transport
+from csclust_ros.simulation.radio import Radio, Traffic
+
+
+@dataclass(frozen=True, slots=True)
+class Frame:
+    rows: np.ndarray  # (present,) indices into the fleet's names
+    points: np.ndarray  # (present, 2)
+
+
+@dataclass(frozen=True, slots=True)
+class Recording:
+    """Robots' ids, in the order of their first frame, and their positions over time."""
+
+    names: Sequence[str]
+    frames: Sequence[Frame]
+
+    @classmethod
+    def of(cls, *positions: np.ndarray) -> Recording:
+        """One frame for each array (robots, 2), with the robots numbered from 0."""
+        names = [str(row) for row in range(max(map(len, positions)))]
+        return cls(names, [Frame(np.arange(len(points)), points) for points in positions])
+
+    @property
+    def points(self) -> np.ndarray:
+        return np.concatenate([frame.points for frame in self.frames])
+
+    def for_rounds(self, rounds: int) -> Recording:
+        """The first frames, or all of them with the last repeated."""
+        frames = [*self.frames[:rounds], *[self.frames[-1]] * (rounds - len(self.frames))]
+        robots = 1 + max(frame.rows.max() for frame in self.frames[:rounds])
+        return Recording(self.names[:robots], frames)
+
+
+@dataclass(frozen=True, slots=True)
+class RoundResult:
+    frame: Frame
+    decisions: Decisions  # of the frame's robots, in its order
+    traffic: Traffic
+    dropped: dict[str, int]  # bad packets, by cause
+    steps: float
+    cpu_seconds: float
+
+
+def make_robots(settings: Settings, arena: Arena, names: Sequence[str], seed: int | None) -> Robots:
+    charter = Charter(settings, arena)
+    return Robots(charter, NetworkDecoder(charter, settings.decoder), names, seed)
+
+
+def play(host: Host, frames: Sequence[Frame]) -> Iterator[RoundResult]:
+    """Robots wait at the end of a round until the next frame moves them."""
+    for index, frame in enumerate(frames):
+        began, cpu = host.now, time.process_time()
+        host.radio.traffic, host.gate.dropped = Traffic(), Counter()
+        host.show(frame.rows, frame.points, first_round=index)
+        host.run_round()
+        yield RoundResult(
+            frame,
+            host.robots.decide(frame.rows),
+            host.radio.traffic,
+            dict(host.gate.dropped),
+            host.now - began,
+            time.process_time() - cpu,
+        )
+
+
+def make_host(
+    robots: Robots, graph: Graph, loss: float, seed: int | None, transport: Transport | None = None
+) -> Host:
+    rng = np.random.default_rng(seed)
+    return Host(robots, Radio(graph, loss, rng), transport or MemoryTransport(), rng)

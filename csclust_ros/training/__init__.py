@@ -1,0 +1,1 @@
+"""Training and export of the decoder network."""

@@ -1,0 +1,42 @@
+"""The trained network as ONNX and TorchScript files that carry their model card."""
+
+from __future__ import annotations
+
+import io
+import logging
+import warnings
+import zipfile
+from pathlib import Path
+
+import torch
+
+from csclust_ros.decoding.model_card import CARD_KEY, ModelCard
+from csclust_ros.training.network import DensityNetwork
+
+
+def export(network: DensityNetwork, card: ModelCard, onnx_path: Path, script_path: Path) -> None:
+    example = (torch.rand(3, 96), torch.rand(96, 30, 32))
+    network.eval()
+    logging.getLogger("torch.onnx").setLevel(logging.ERROR)
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # both exporters warn of their own deprecations
+        program = torch.onnx.export(
+            network,
+            example,
+            input_names=["sketches", "atoms"],
+            output_names=["log_maps"],
+            dynamic_shapes=({0: "batch", 1: "size"}, {0: "size", 1: "nx", 2: "ny"}),
+            opset_version=18,
+            verbose=False,
+        )
+        assert program is not None
+        for node in program.model.graph:
+            node.metadata_props.clear()  # stack traces, with the paths of this machine
+        program.model.ir_version = 8  # all that opset 18 needs, so older runtimes load it
+        program.model.metadata_props[CARD_KEY] = card.to_json()
+        program.save(onnx_path, external_data=False)
+        script = torch.jit.script(network).save_to_buffer(_extra_files={CARD_KEY: card.to_json()})
+    with zipfile.ZipFile(io.BytesIO(script)) as full, zipfile.ZipFile(script_path, "w") as lean:
+        for member in full.infolist():
+            if not member.filename.endswith(".debug_pkl"):  # source paths again
+                lean.writestr(zipfile.ZipInfo(member.filename), full.read(member))
