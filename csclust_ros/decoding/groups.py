@@ -8,6 +8,7 @@ from csclust_ros.decoding.grid import Grid
 from csclust_ros.decoding.kmeans import Cloud, Partition
 from csclust_ros.protocol.tables import FAR, distances
 
+PEAK_RADIUS = 0.85  # of min_separation
 MIN_SHARE = 0.012
 MIN_BELIEF = 0.3  # of a group's robots, the part that the network must place at its centre
 CROWD_COALITIONS = 4
@@ -19,11 +20,11 @@ def find_groups(
 ) -> np.ndarray:
     """Centres (batch, k, 2) from the network's maps and the last table's centres, `earlier`."""
     count_before = (earlier[..., 0] < FAR).sum(axis=1, keepdims=True)
-    peaks = _peaks(grid, maps[:, 1], earlier.shape[1])
+    radius = max(PEAK_RADIUS * separation, 1.5 * grid.cell.max())
+    peaks = _peaks(grid, maps[:, 1], radius, earlier.shape[1])
     known = distances(peaks.centres, earlier).min(axis=2) < separation
     lean = np.where(known, 1 + LOYALTY, 1 - LOYALTY * (count_before > 0))
-    centres = peaks.without(peaks.crowded(0.7 * separation))
-    found = cloud.lloyd(centres, 1)
+    found = cloud.lloyd(peaks.centres, 1)
     doubtful = peaks.shares * lean**3 < np.maximum(MIN_BELIEF * found.shares, MIN_SHARE)
     found = cloud.lloyd(Partition(found.centres, peaks.shares).without(doubtful), 1)
     centres = found.without(found.crowded(separation / np.sqrt(lean[..., None])))
@@ -41,24 +42,26 @@ def find_groups(
     return centres
 
 
-def _peaks(grid: Grid, heights: np.ndarray, most: int) -> Partition:
-    """The heaviest local maxima of heights (batch, nx, ny), with the mass around each."""
-    mass = _around(heights, np.add)
-    tops = (mass >= _around(mass, np.maximum)) & (mass > MIN_SHARE / 2)
-    mass = mass.reshape(len(mass), -1)
-    tops = tops.reshape(mass.shape)
-    tops[np.arange(len(mass)), mass.argmax(axis=1)] = True
-    rows, cells = np.nonzero(tops)
-    cells = cells[np.lexsort((-mass[rows, cells], rows))]
-    rank = np.arange(len(rows)) - np.searchsorted(rows, rows)
-    centres = np.full((len(mass), max(rank.max() + 1, CROWD_COALITIONS), 2), FAR, np.float32)
-    shares = np.zeros(centres.shape[:2], np.float32)
-    centres[rows, rank], shares[rows, rank] = grid.points[cells], mass[rows, cells]
-    return Partition(centres[:, :most], shares[:, :most])
+def _peaks(grid: Grid, heights: np.ndarray, radius: float, most: int) -> Partition:
+    """Greedily, the highest cell of heights (batch, nx, ny) and the mass within `radius` of it.
 
-
-def _around(maps: np.ndarray, combine: np.ufunc) -> np.ndarray:
-    """Combine each cell of maps (batch, nx, ny) with its eight neighbours."""
-    padded = np.pad(maps, ((0, 0), (1, 1), (1, 1)))
-    across = combine(combine(padded[:, :-2], padded[:, 2:]), padded[:, 1:-1])
-    return combine(combine(across[..., :-2], across[..., 2:]), across[..., 1:-1])
+    Unlike a search for local maxima, this finds both ends of the ridge that two close groups make.
+    """
+    heights, rows = heights.reshape(len(heights), -1), np.arange(len(heights))
+    count = max(heights.shape[1] // 8, 128)
+    cells = np.argpartition(heights, -count, axis=1)[:, -count:]
+    left = np.take_along_axis(heights, cells, axis=1)
+    x, y = grid.points.T.astype(np.float32)[:, cells]
+    centres = np.full((len(rows), most, 2), FAR, np.float32)
+    shares = np.zeros((len(rows), most), np.float32)
+    for slot in range(most):
+        top = left.argmax(axis=1)
+        top_x, top_y = x[rows, top], y[rows, top]
+        taken = left * ((x - top_x[:, None]) ** 2 + (y - top_y[:, None]) ** 2 <= radius**2)
+        left -= taken
+        shares[:, slot] = taken.sum(axis=1)
+        real = (shares[:, slot] > MIN_SHARE / 2) | (slot == 0)
+        if not real.any() and slot >= CROWD_COALITIONS:
+            return Partition(centres[:, :slot], shares[:, :slot])
+        centres[real, slot, 0], centres[real, slot, 1] = top_x[real], top_y[real]
+    return Partition(centres, shares)

@@ -38,7 +38,8 @@ class Robots:
         self.charter, self.names = charter, names
         self.positions = np.zeros((count, 2))
         self.boot = np.zeros(count, np.int64)
-        self.rounds_left = np.full(count, np.inf)  # lower it to make robots wait between rounds
+        self.rounds_finished = np.zeros(count, np.int64)
+        self.round_limit = np.full(count, np.inf)  # having finished this many, a robot waits
         # The blur has its own generator, since the other one's draws are broadcast.
         self._rng, secret = (np.random.default_rng(_stream(seed, index)) for index in range(2))
         self._blur = Blur(count, charter.blur, secret)
@@ -62,6 +63,15 @@ class Robots:
     @property
     def present(self) -> np.ndarray:
         return self._phase != OFF
+
+    @property
+    def waiting(self) -> np.ndarray:
+        return (self._phase == RESTING) & (self.rounds_finished >= self.round_limit)
+
+    @property
+    def proposing(self) -> np.ndarray:
+        """Which robots have heard no lower ticket than their own."""
+        return (self._phase == WORKING) & (self._election.hops == 0)
 
     @property
     def round(self) -> np.ndarray:
@@ -114,7 +124,7 @@ class Robots:
         """One step of each of these robots. Returns what they broadcast."""
         rows = rows[self._phase[rows] != OFF]
         listened = (self._phase[rows] == LISTENING) & (self._age[rows] >= pacing.LISTENING_STEPS)
-        starting = rows[listened | (self.rested(rows) & (self.rounds_left[rows] > 0))]
+        starting = rows[listened | (self.rested(rows) & ~self.waiting[rows])]
         self._start(starting, self.round[starting] + 1, late=np.zeros(len(starting), bool))
 
         working = rows[self._phase[rows] == WORKING]
@@ -154,10 +164,10 @@ class Robots:
         self._election.start(rows, self._answers.start(rows) + LATE * late)
         self._watch.start(rows)
         self._gathering.start(rows)
-        self.rounds_left[rows] -= self._phase[rows] != WORKING
         self._phase[rows], self._lonely[rows], self._table[rows] = WORKING, True, b""
         self._age[rows] = self._news_age[rows] = self._sent_age[rows] = self._mixed_age[rows] = 0
-        self._owed[rows], self._summed[rows], self._decoded_age[rows] = 0, 0, NEVER
+        self._owed[rows] = self._summed[rows] = 0
+        self._decoded_age[rows] = self._rest_age[rows] = NEVER
 
     def _in_round(self, heard: Deliveries) -> np.ndarray:
         same = heard.batch.round[heard.indices] == self.round[heard.receivers]
@@ -167,7 +177,7 @@ class Robots:
         if not len(heard.receivers):
             return
         resting, booting = self._phase == RESTING, self._phase[heard.receivers] == LISTENING
-        free = ~booting & ~(resting & (self.rounds_left <= 0))[heard.receivers]
+        free = ~booting & ~self.waiting[heard.receivers]
         following = self._rounds.to_follow(
             heard.where(free), self._election.ticket, resting, self._lonely
         )
@@ -240,6 +250,7 @@ class Robots:
         self._answers.fall_back(on_own, self._lonely[on_own])
         self._answers.accept(unconvinced, self._table[unconvinced])
 
+        self.rounds_finished[rows[ending]] += self._rest_age[rows[ending]] == NEVER
         self._phase[rows[ending]], self._rest_age[rows[ending]] = RESTING, age[ending]
         repeats = pacing.table_repeats(self._averaging.degree[rows], self._watch.lasting[rows])
         self._owed[rows[ending]] = (repeats * offered)[ending]

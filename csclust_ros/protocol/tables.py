@@ -50,17 +50,21 @@ def distances(these: np.ndarray, those: np.ndarray) -> np.ndarray:
 
 def inherit_ids(tables: Tables, earlier: Tables) -> None:
     """Give each coalition the id of the earlier one that it best continues, or else a new id."""
-    for row in np.flatnonzero(earlier.used.any(axis=1)):
-        # Imported here because it takes longer than a whole first round, which has no use for it.
-        from scipy.optimize import linear_sum_assignment
+    rows = np.flatnonzero(earlier.used.any(axis=1))
+    if not len(rows):
+        return
+    # Imported here because it takes longer than a whole first round, which has no use for it.
+    from scipy.optimize import linear_sum_assignment
 
-        now, before = np.flatnonzero(tables.ids[row] >= 0), np.flatnonzero(earlier.ids[row] >= 0)
-        gaps = distances(tables.centres[row, now][None], earlier.centres[row, before][None])[0]
-        heirs, ancestors = linear_sum_assignment(gaps)
-        newcomers = np.delete(now, heirs)
-        tables.ids[row, now[heirs]] = earlier.ids[row, before[ancestors]]
-        tables.ids[row, newcomers] = earlier.next_id[row] + np.arange(len(newcomers))
-        tables.next_id[row] = earlier.next_id[row] + len(newcomers)
+    used, earlier = tables.used[rows], earlier[rows]
+    # Unused slots are all equally far from used ones, so they do not sway the match.
+    gaps = np.minimum(distances(tables.centres[rows], earlier.centres), 2)
+    ancestors = np.array([linear_sum_assignment(costs)[1] for costs in gaps])
+    ids = np.take_along_axis(earlier.ids, ancestors, axis=1)
+    new = used & (ids == NO_COALITION)
+    ids = np.where(new, earlier.next_id[:, None] + np.cumsum(new, axis=1) - 1, ids)
+    tables.ids[rows] = np.where(used, ids, NO_COALITION)
+    tables.next_id[rows] = earlier.next_id + new.sum(axis=1)
 
 
 def fits(offered: Tables, own: Tables, slack: float) -> np.ndarray:

@@ -64,16 +64,25 @@ class Host:
         packets, senders = self._identify(self.gate.admit(datagrams, self.now))
         for line in self.gate.take_complaints():
             log.warning("%s", line)
-        batch = Batch(packets, self.robots.charter.measurement.size)
-        for heard in self.radio.carry(batch, senders, self.now):
+        if packets:
+            self.radio.send(Batch(packets, self.robots.charter.measurement.size), senders)
+        for heard in self.radio.arrivals():
             if len(heard.receivers):
                 self.robots.receive(heard)
 
     def run_round(self) -> None:
         """Let every robot go through one round, and return when the last has finished."""
         robots, rows = self.robots, np.flatnonzero(self.robots.present)
-        robots.rounds_left[:] = 1
-        while (robots.rounds_left[rows] > 0).any() or not robots.rested(rows).all():
+        robots.round_limit[:] = robots.rounds_finished + 1
+        while not (robots.waiting[rows].all() and robots.rested(rows).all()):
+            self.advance()
+
+    def run_freely(self, rounds: int) -> None:
+        """Hold no robot back, and return once each has finished this many more rounds."""
+        robots, rows = self.robots, np.flatnonzero(self.robots.present)
+        robots.round_limit[:] = np.inf
+        wanted = robots.rounds_finished[rows] + rounds
+        while (robots.rounds_finished[rows] < wanted).any():
             self.advance()
 
     def _identify(self, packets: list[Packet]) -> tuple[list[Packet], np.ndarray]:

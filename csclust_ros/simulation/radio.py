@@ -22,12 +22,20 @@ class Radio:
         self.graph, self.loss = graph, loss
         self.traffic = Traffic()
         self._rng = rng
+        self._in_flight: list[Deliveries] = []
 
-    def carry(self, batch: Batch, senders: np.ndarray, now: float) -> list[Deliveries]:
-        """What arrives at `now`, given the packets just sent by the rows `senders`."""
+    def send(self, batch: Batch, senders: np.ndarray) -> None:
+        """Broadcast each packet of the batch from its row in `senders`."""
         sent = Deliveries(batch, *self.graph.links(senders, self._rng))
         links = np.bincount(sent.indices, minlength=len(senders)) * (senders != ELSEWHERE)
-        costs = np.array([(p.scalars, p.size) for p in batch.packets], np.int64).reshape(-1, 2)
-        self.traffic.scalars += int(links @ costs[:, 0])
-        self.traffic.bytes += int(links @ costs[:, 1])
-        return [sent.where(self._rng.random(len(sent.indices)) >= self.loss) if self.loss else sent]
+        self.traffic.scalars += int(links @ [packet.scalars for packet in batch.packets])
+        self.traffic.bytes += int(links @ [packet.size for packet in batch.packets])
+        self._in_flight.append(self._survivors(sent, senders))
+
+    def arrivals(self) -> list[Deliveries]:
+        """What comes in during this slice."""
+        arrived, self._in_flight = self._in_flight, []
+        return arrived
+
+    def _survivors(self, sent: Deliveries, senders: np.ndarray) -> Deliveries:
+        return sent.where(self._rng.random(len(sent.indices)) >= self.loss) if self.loss else sent

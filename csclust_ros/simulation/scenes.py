@@ -45,3 +45,10 @@ def paper_scene(rng: np.random.Generator, robots: int = 1000, clusters: int = 10
     shapes = shrink * paper_shapes(rng, clusters)[members]
     points = centres[members] + np.einsum("nij,nj->ni", shapes, rng.normal(size=(robots, 2)))
     return Scene(points.clip(0, 1), centres)
+
+
+def tight_groups(rng: np.random.Generator, robots: int, clusters: int) -> Scene:
+    """Groups of equal size whose robots stand much closer than the groups' spacing of 0.15."""
+    centres = spaced_centres(rng, clusters, 0.15)
+    points = centres[np.arange(robots) % clusters] + rng.normal(0, 0.012, (robots, 2))
+    return Scene(points.clip(0, 1), centres)

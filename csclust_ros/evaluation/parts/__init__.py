@@ -1,0 +1,1 @@
+"""The parts of `csclust bench`. Each module's `figures` measures one table of the docs."""
