@@ -39,6 +39,7 @@ class Trial:
         self.transport = FaultyTransport(faults.echoes, self.rng)
         self.host = Host(self.robots, self.radio, self.transport, self.rng)
         self.host.periods = 1 + faults.clock_spread * (self.rng.random(count) - 0.5)
+        self.megascalars = 0.0  # the traffic of a round, when last run
         self.show(np.arange(count))
 
     def show(self, rows: np.ndarray, first_round: int = 0) -> None:
@@ -47,15 +48,18 @@ class Trial:
         self.host.show(rows, self.points[rows], first_round)
 
     def round(self) -> Decisions:
-        """One whole round, as the commands run it. `traffic` is then that round's."""
+        """One whole round, as the commands run it."""
         self.radio.traffic = Traffic()
         self.host.run_round()
+        self.megascalars = self.radio.traffic.scalars / 1e6
         return self.decide()
 
     def run(self, rounds: int) -> Decisions:
         """Robots start rounds by themselves, as real ones do, until all have finished `rounds`."""
-        self.radio.traffic = Traffic()
+        self.radio.traffic, before = Traffic(), self.robots.rounds_finished[self.rows]
         self.host.run_freely(rounds)
+        finished = np.mean(self.robots.rounds_finished[self.rows] - before)
+        self.megascalars = self.radio.traffic.scalars / 1e6 / finished
         return self.decide()
 
     def wait(self, steps: float) -> None:
@@ -65,10 +69,6 @@ class Trial:
 
     def decide(self) -> Decisions:
         return self.robots.decide(self.rows)
-
-    @property
-    def megascalars(self) -> float:
-        return self.radio.traffic.scalars / 1e6
 
 
 def unanimity(decisions: Decisions) -> float:

@@ -28,6 +28,11 @@ def accelerated_step(
     return (alpha * v + x) / (1 + alpha), v
 
 
+def energy(sketches: np.ndarray) -> np.ndarray:
+    """Mean squared amplitude of each sketch: 1 for a measurement, and less the better it is mixed."""
+    return 2 * (sketches * sketches).mean(axis=-1)
+
+
 def weighted_sums(
     rows: np.ndarray, columns: np.ndarray, weights: np.ndarray, values: np.ndarray, count: int
 ) -> np.ndarray:
@@ -60,8 +65,7 @@ class Averaging:
         ones = np.ones(len(heard.receivers), np.float32)
         self._heard_sum += weighted_sums(heard.receivers, heard.indices, ones, sketches, robots)
         self._heard += np.bincount(heard.receivers, minlength=robots)
-        energy = _squared_lengths(sketches)[heard.indices]
-        self._heard_energy += np.bincount(heard.receivers, energy, robots)
+        self._heard_energy += np.bincount(heard.receivers, energy(sketches)[heard.indices], robots)
 
     def step(self, rows: np.ndarray) -> np.ndarray:
         """Mix in what each robot has heard since its last step. Returns the rows that moved."""
@@ -74,13 +78,13 @@ class Averaging:
         gradient = (heard[:, None] * z - total) / (1 + np.maximum(heard, self.degree[rows]))[
             :, None
         ]
-        pull = _squared_lengths(gradient)
+        pull = energy(gradient)
         settling = (self._steps[rows] >= PLAIN_STEPS) & (pull < self._last_pull[rows])
         alpha = np.where(settling, ALPHA, 1).astype(np.float32)[:, None]
         z, v = accelerated_step(z, self._v[rows], gradient, alpha)
         self.estimate[rows], self._v[rows] = z.clip(-1, 1), v.clip(-1, 1)
-        gap = (self._heard_energy[rows] - 2 * (z * total).sum(axis=1)) / heard + _squared_lengths(z)
-        self.spread[rows] = np.sqrt(np.maximum(gap, 0) / (z.shape[1] / 2))
+        gap = (self._heard_energy[rows] - 4 * (z * total).mean(axis=1)) / heard + energy(z)
+        self.spread[rows] = np.sqrt(np.maximum(gap, 0))
         self._last_pull[rows] = pull
         self._steps[rows] += 1
         self._forget(rows)
@@ -88,7 +92,3 @@ class Averaging:
 
     def _forget(self, rows: np.ndarray) -> None:
         self._heard[rows] = self._heard_energy[rows] = self._heard_sum[rows] = 0
-
-
-def _squared_lengths(vectors: np.ndarray) -> np.ndarray:
-    return np.einsum("ij,ij->i", vectors, vectors)

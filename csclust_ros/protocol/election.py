@@ -9,9 +9,10 @@ from csclust_ros.protocol.gate import Deliveries
 MAX_HOPS = 2**16 - 1
 # A ticket's top bits are handicaps, so that the proposer is a robot that can keep the ids going
 # and that has taken part in the whole round.
-STRANGER = 1 << 31  # has agreed with no one lately
-LAPSED = 1 << 30  # did not agree in the last round
-LATE = 1 << 29  # joined a round that was under way
+FIRST_BALLOT = 1 << 31  # cleared by robots that challenge a poor table, so once a round at most
+STRANGER = 1 << 30  # has agreed with no one lately
+LAPSED = 1 << 29  # did not agree in the last round
+LATE = 1 << 28  # joined a round that was under way
 
 
 class Election:
@@ -19,10 +20,15 @@ class Election:
         self.ticket = np.zeros(robots, np.int64)
         self.hops = np.zeros(robots, np.int64)
         self.depth = np.zeros(robots, np.int64)
+        self._own_ticket = np.zeros(robots, np.int64)
         self._rng = rng
 
     def start(self, rows: np.ndarray, handicaps: np.ndarray) -> None:
-        self.ticket[rows] = handicaps + self._rng.integers(LATE, size=len(rows))
+        self._own_ticket[rows] = handicaps + self._rng.integers(LATE, size=len(rows))
+        self.stand(rows, FIRST_BALLOT)
+
+    def stand(self, rows: np.ndarray, ballot: int = 0) -> None:
+        self.ticket[rows] = ballot + self._own_ticket[rows]
         self.hops[rows] = self.depth[rows] = 0
 
     def hear(self, heard: Deliveries) -> tuple[np.ndarray, np.ndarray]:

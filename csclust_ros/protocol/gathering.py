@@ -16,6 +16,7 @@ from csclust_ros.protocol.election import Election
 from csclust_ros.protocol.gate import Deliveries
 
 SAMPLED_SENDERS = 32
+SAMPLE_STEPS = 6
 MIN_REPEAT_RATIO = 0.2
 MAX_LINKS_PER_ROBOT = 2048
 _LINK = np.dtype([("ticket", "i8"), ("hops", "i4"), ("weight", "f4"), ("sketch", "i4")])
@@ -30,7 +31,12 @@ class LinkWatch:
         self._repeats = np.zeros(robots, np.int64)
 
     def start(self, rows: np.ndarray) -> None:
-        self.lasting[rows], self._sample[rows], self._repeats[rows] = False, 0, 0
+        self.lasting[rows] = False
+        self.resample(rows)
+
+    def resample(self, rows: np.ndarray) -> None:
+        """Call every SAMPLE_STEPS: given long enough, senders repeat on any graph."""
+        self._sample[rows] = self._repeats[rows] = 0
 
     def hear(self, heard: Deliveries) -> None:
         heard = heard.where(~self.lasting[heard.receivers])

@@ -13,6 +13,7 @@ HEARTBEAT_STEPS = 4
 FIRST_DECODE_STEPS = (6, 12)  # as soon as the averaging has ended, within these bounds
 THIN_DEGREE = 4  # a robot with fewer neighbours is never silent
 MAX_ROUND_STEPS = 5000
+MIN_SKETCHES = 3
 MIN_SAMPLE = 1500  # paths that an estimate should average over
 MAX_SPREAD = 0.25
 SETTLED_SPREAD = 0.01
@@ -24,7 +25,9 @@ def is_averaging(
     age: np.ndarray, degree: np.ndarray, spread: np.ndarray, lasting: np.ndarray, agreement: bool
 ) -> np.ndarray:
     """Whether a robot should broadcast its estimate in this step."""
-    too_few = age < np.maximum(3, np.log(MIN_SAMPLE) / np.log(1 + np.maximum(degree, 1)))
+    # An estimate that has not moved is not repeated, or it would count many times over.
+    needed = np.log(MIN_SAMPLE) / np.log(1 + np.maximum(degree, 1))
+    too_few = age < np.where((spread > 0) | lasting, np.maximum(needed, MIN_SKETCHES), MIN_SKETCHES)
     # On lasting links neighbours resemble each other long before they resemble the fleet.
     unsettled = spread > np.where(lasting, SETTLED_SPREAD, MAX_SPREAD)
     limit = np.where(lasting & agreement, STEPS_BEFORE_GATHERING, MAX_AVERAGING_STEPS)

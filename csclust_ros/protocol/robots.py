@@ -15,18 +15,19 @@ import numpy as np
 
 from csclust_ros.protocol import pacing
 from csclust_ros.protocol.answers import Answers, Decisions, Decoder, Status
-from csclust_ros.protocol.averaging import Averaging
+from csclust_ros.protocol.averaging import Averaging, energy
 from csclust_ros.protocol.blur import Blur
 from csclust_ros.protocol.charter import Charter
-from csclust_ros.protocol.election import LATE, Election
+from csclust_ros.protocol.election import FIRST_BALLOT, LATE, Election
 from csclust_ros.protocol.gate import MAX_WEIGHT, Deliveries
-from csclust_ros.protocol.gathering import Gathering, LinkWatch
-from csclust_ros.protocol.packet import Packet, quantise
+from csclust_ros.protocol.gathering import SAMPLE_STEPS, Gathering, LinkWatch
+from csclust_ros.protocol.packet import Packet, quantise, table_energy
 from csclust_ros.protocol.rounds import WRAP, Rounds, lead
 
 OFF, LISTENING, WORKING, RESTING = range(4)
 NEVER = -1
-NOTABLE_CHANGE = 0.02  # of a gathered weight
+NOTABLE_CHANGE = 0.04  # of a gathered weight
+CHALLENGE_RATIO, CHALLENGE_MARGIN = 0.9, 0.005
 
 
 class Robots:
@@ -128,6 +129,7 @@ class Robots:
         self._start(starting, self.round[starting] + 1, late=np.zeros(len(starting), bool))
 
         working = rows[self._phase[rows] == WORKING]
+        self._watch.resample(working[self._age[working] % SAMPLE_STEPS == SAMPLE_STEPS - 1])
         # A robot's first packet is its own measurement, unmixed, so that it counts like the rest.
         moved = self._averaging.step(working[self._age[working] > 0])
         self._mixed_age[moved] = self._age[moved]
@@ -143,6 +145,7 @@ class Robots:
         summing = ~averaging & self._watch.lasting[working] & (self._election.depth[working] > 1)
         if summing.any():
             sketches[summing], weights[summing] = self._gather(working[summing])
+        self._challenge(working[~summing])
         self._conclude(working, sketches, averaging)
 
         still = self._phase[working] == WORKING
@@ -155,7 +158,8 @@ class Robots:
     def _start(self, rows: np.ndarray, numbers: np.ndarray, late: np.ndarray) -> None:
         if not len(rows):
             return
-        abandoned = rows[(self._phase[rows] == WORKING) & (self._answers.status[rows] > Status.OWN)]
+        abandoned = rows[(self._phase[rows] == WORKING) & (self._rest_age[rows] == NEVER)]
+        self.rounds_finished[abandoned] += 1
         self._answers.fall_back(abandoned, self._lonely[abandoned])
         measurement = self.charter.measurement
         points = measurement.confine(self.charter.arena.to_unit(self.positions[rows]))
@@ -225,6 +229,15 @@ class Robots:
         self._news_age[rows[changed]] = self._age[rows[changed]]
         self._owe(rows[changed], pacing.sum_repeats(robots, ways)[changed])
         return means, weights
+
+    def _challenge(self, rows: np.ndarray) -> None:
+        """Robots offered a table from a much worse mixed sketch than theirs hold a second ballot."""
+        rows = rows[(self._table[rows] != b"") & (self._election.ticket[rows] >= FIRST_BALLOT)]
+        theirs = np.array([table_energy(table) for table in self._table[rows]])
+        rows = rows[energy(self.estimates[rows]) < CHALLENGE_RATIO * theirs - CHALLENGE_MARGIN]
+        self._election.stand(rows)
+        self._table[rows], self._news_age[rows] = b"", self._age[rows]
+        self._owe(rows, 1)
 
     def _conclude(self, rows: np.ndarray, sketches: np.ndarray, averaging: np.ndarray) -> None:
         """Decode, propose, take a table or give up on one, as each robot's round allows."""

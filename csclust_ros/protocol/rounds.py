@@ -36,8 +36,8 @@ class Rounds:
         """Of packets from other rounds, those whose round the receiver should join."""
         ahead = lead(heard.batch.round[heard.indices], self.number[heard.receivers])
         # Across a wide gap a stranger yields to a working fleet, whichever number is higher.
-        we_are_strangers = tickets[heard.receivers] >= STRANGER
-        unequal = we_are_strangers != (heard.batch.ticket[heard.indices] >= STRANGER)
+        we_are_strangers = tickets[heard.receivers] & STRANGER > 0
+        unequal = we_are_strangers != (heard.batch.ticket[heard.indices] & STRANGER > 0)
         leading = np.where(unequal & (np.abs(ahead) > NEAR), we_are_strangers, ahead > 0)
         heard, ahead = heard.where(leading), ahead[leading]
 

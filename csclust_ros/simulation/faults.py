@@ -36,7 +36,7 @@ class FaultyRadio(Radio):
     def arrivals(self) -> list[Deliveries]:
         faults = self._faults
         for sent in super().arrivals():
-            delays = self._rng.integers(faults.delay_steps * SLICES + 1, size=len(sent.indices))
+            delays = SLICES * self._rng.integers(faults.delay_steps + 1, size=len(sent.indices))
             for delay in np.unique(delays):
                 self._delayed[self._slice + delay].append(sent.where(delays == delay))
         recovery = 1 / (faults.outage_steps * SLICES)

@@ -56,7 +56,7 @@ def churn(seed: int, event: str) -> tuple[float, ...]:
         trial.show(everyone)
     decided = trial.run(2)
     score = ari(scene.labels[trial.rows], decided.coalition)
-    return score, unanimity(decided), trial.megascalars / 2
+    return score, unanimity(decided), trial.megascalars
 
 
 def split_and_heal(seed: int) -> tuple[float, ...]:
@@ -75,7 +75,7 @@ def split_and_heal(seed: int) -> tuple[float, ...]:
         np.mean(apart),
         ari(scene.labels, healed.coalition),
         unanimity(healed),
-        trial.megascalars / 3,
+        trial.megascalars,
     )
 
 

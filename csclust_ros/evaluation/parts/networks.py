@@ -82,7 +82,7 @@ def on_layout(seed: int, layout: Layout, rounds: int, given: bool = False) -> tu
         ari(scene.labels, decided.coalition),
         central,
         unanimity(decided),
-        trial.megascalars / rounds,
+        trial.megascalars,
     )
 
 
@@ -90,7 +90,7 @@ def with_faults(seed: int, faults: Faults) -> tuple[float, ...]:
     scene = paper_scene(np.random.default_rng([seed, 2]))
     trial = Trial(scene.points, seed, faults=faults)
     decided = trial.run(2)
-    return ari(scene.labels, decided.coalition), unanimity(decided), trial.megascalars / 2
+    return ari(scene.labels, decided.coalition), unanimity(decided), trial.megascalars
 
 
 def staggered_start(seed: int) -> tuple[float, ...]:
@@ -101,7 +101,7 @@ def staggered_start(seed: int) -> tuple[float, ...]:
         trial.show(np.arange(step * 1000 // 60))
         trial.wait(1)
     decided = trial.run(2)
-    return ari(scene.labels, decided.coalition), unanimity(decided), trial.megascalars / 2
+    return ari(scene.labels, decided.coalition), unanimity(decided), trial.megascalars
 
 
 def one_way_ring(seed: int) -> tuple[float, ...]:
@@ -111,7 +111,7 @@ def one_way_ring(seed: int) -> tuple[float, ...]:
     for _ in range(1000):
         trial.wait(1)
         longest = max(longest, 2 * float((trial.robots.estimates**2).mean(axis=1).max()))
-    return np.sqrt(longest), trial.megascalars / trial.robots.rounds_finished.mean()
+    return np.sqrt(longest), trial.radio.traffic.scalars / 1e6 / trial.robots.rounds_finished.mean()
 
 
 def figures(bench: Bench) -> Iterator[Figure]:
