@@ -6,18 +6,31 @@ import numpy as np
 
 from csclust_ros.decoding.grid import Grid
 
-SKETCH_NOISE = 0.004  # rounding and the grid's own error, in each number of a sketch
-NEWTON_STEPS = 15
+NOISE_LEVELS = (0.03, 0.012, 0.005)  # assumed in each number of a sketch, from loose to tight
+NEWTON_STEPS = 12
 DEBLUR_STEPS = 5
 
 
 def fit_to_sketch(log_prior: np.ndarray, atoms: np.ndarray, sketch: np.ndarray) -> np.ndarray:
-    """The density (cells,) nearest the prior, in relative entropy, that gives this sketch.
+    """The density (cells,) nearest the prior, in relative entropy, that explains this sketch.
 
-    It has the form prior * exp(tilt @ atoms). The tilt minimises a convex dual by Newton's method.
+    No density may give the sketch exactly, since momentum can weigh a robot below zero. So the fit
+    tightens by levels, and stops at the last one that the sketch allows.
     """
-    atoms = atoms.astype(np.float64)
-    ridge = SKETCH_NOISE**2
+    atoms, tilt = atoms.astype(np.float64), np.zeros(len(sketch))
+    density = np.exp(log_prior)
+    for noise in NOISE_LEVELS:
+        tilt, tighter = _tilt(log_prior, atoms, sketch, noise**2, tilt)
+        if np.mean((atoms @ tighter - sketch) ** 2) > noise**2:
+            break
+        density = tighter
+    return density.astype(np.float32)
+
+
+def _tilt(
+    log_prior: np.ndarray, atoms: np.ndarray, sketch: np.ndarray, ridge: float, tilt: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Newton's method on the convex dual, whose densities are prior * exp(tilt @ atoms)."""
 
     def dual(tilt: np.ndarray) -> tuple[float, np.ndarray]:
         logits = log_prior + tilt @ atoms
@@ -25,7 +38,6 @@ def fit_to_sketch(log_prior: np.ndarray, atoms: np.ndarray, sketch: np.ndarray) 
         value = np.log(weights.sum()) + logits.max() - tilt @ (sketch - ridge * tilt / 2)
         return value, weights / weights.sum()
 
-    tilt = np.zeros(len(sketch))
     value, density = dual(tilt)
     for _ in range(NEWTON_STEPS):
         seen = atoms @ density
@@ -36,9 +48,9 @@ def fit_to_sketch(log_prior: np.ndarray, atoms: np.ndarray, sketch: np.ndarray) 
             break
         while dual(tilt - step)[0] > value:
             step /= 2
-        tilt -= step
+        tilt = tilt - step
         value, density = dual(tilt)
-    return density.astype(np.float32)
+    return tilt, density
 
 
 def deblur(grid: Grid, density: np.ndarray, mean_radius: float) -> np.ndarray:

@@ -58,6 +58,7 @@ class Trial:
         """Robots start rounds by themselves, as real ones do, until all have finished `rounds`."""
         self.radio.traffic, before = Traffic(), self.robots.rounds_finished[self.rows]
         self.host.run_freely(rounds)
+        self.wait(2)  # a table that is on its way should not count as disagreement
         finished = np.mean(self.robots.rounds_finished[self.rows] - before)
         self.megascalars = self.radio.traffic.scalars / 1e6 / finished
         return self.decide()

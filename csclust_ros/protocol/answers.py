@@ -12,7 +12,6 @@ from typing import Protocol
 
 import numpy as np
 
-from csclust_ros.protocol.averaging import energy
 from csclust_ros.protocol.charter import Charter
 from csclust_ros.protocol.election import LAPSED, STRANGER
 from csclust_ros.protocol.packet import pack_table, unpack_table
@@ -84,7 +83,7 @@ class Answers:
         earlier = self._earlier(np.array([row]))
         table = self._decoder.propose(sketch, earlier, rng)
         inherit_ids(table, earlier)
-        return pack_table(table, float(energy(sketch)))
+        return pack_table(table)
 
     def accept(self, rows: np.ndarray, packed: np.ndarray) -> np.ndarray:
         """Agree to each offered table that fits. Returns the rows whose offer does not."""

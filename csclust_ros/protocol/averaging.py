@@ -45,6 +45,7 @@ class Averaging:
         self.estimate = np.zeros((robots, size), np.float32)
         self.degree = np.zeros(robots, np.float32)  # estimates heard in one step
         self.spread = np.zeros(robots, np.float32)  # RMS gap per frequency to those last heard
+        self.doubt = np.ones(robots, np.float32)  # the same over all that went into the estimate
         self._v = np.zeros((robots, size), np.float32)
         self._steps = np.zeros(robots, np.int32)
         self._last_pull = np.zeros(robots, np.float32)
@@ -56,6 +57,7 @@ class Averaging:
         self.estimate[rows] = self._v[rows] = measurements
         self.degree[rows] *= DEGREE_MEMORY
         self.spread[rows] = self._steps[rows] = 0
+        self.doubt[rows] = 1
         self._forget(rows)
 
     def hear(self, heard: Deliveries) -> None:
@@ -75,16 +77,18 @@ class Averaging:
         # The first step mixes all that came since the round began: up to two periods' worth.
         per_step = np.where(self._steps[rows] == 0, heard / 2, heard)
         self.degree[rows] = np.maximum(self.degree[rows], per_step)
-        gradient = (heard[:, None] * z - total) / (1 + np.maximum(heard, self.degree[rows]))[
-            :, None
-        ]
+        weight = 1 / (1 + np.maximum(heard, self.degree[rows]))
+        gradient = weight[:, None] * (heard[:, None] * z - total)
         pull = energy(gradient)
         settling = (self._steps[rows] >= PLAIN_STEPS) & (pull < self._last_pull[rows])
         alpha = np.where(settling, ALPHA, 1).astype(np.float32)[:, None]
         z, v = accelerated_step(z, self._v[rows], gradient, alpha)
         self.estimate[rows], self._v[rows] = z.clip(-1, 1), v.clip(-1, 1)
         gap = (self._heard_energy[rows] - 4 * (z * total).mean(axis=1)) / heard + energy(z)
-        self.spread[rows] = np.sqrt(np.maximum(gap, 0))
+        gap = np.maximum(gap, 0)
+        self.spread[rows] = np.sqrt(gap)
+        share = weight * heard
+        self.doubt[rows] = np.sqrt((1 - share) * self.doubt[rows] ** 2 + share * gap)
         self._last_pull[rows] = pull
         self._steps[rows] += 1
         self._forget(rows)

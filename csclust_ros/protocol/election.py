@@ -7,12 +7,13 @@ import numpy as np
 from csclust_ros.protocol.gate import Deliveries
 
 MAX_HOPS = 2**16 - 1
-# A ticket's top bits are handicaps, so that the proposer is a robot that can keep the ids going
-# and that has taken part in the whole round.
-FIRST_BALLOT = 1 << 31  # cleared by robots that challenge a poor table, so once a round at most
-STRANGER = 1 << 30  # has agreed with no one lately
-LAPSED = 1 << 29  # did not agree in the last round
-LATE = 1 << 28  # joined a round that was under way
+# A ticket's top bits are handicaps, so that the proposer is a robot with a good sketch, that can
+# keep the ids going, and that has taken part in the whole round.
+FIRST_BALLOT = 1 << 31  # a second one replaces a proposer that is gone or unfit
+POORLY_MIXED = 1 << 30  # known only by the second ballot
+STRANGER = 1 << 29  # has agreed with no one lately
+LAPSED = 1 << 28  # did not agree in the last round
+LATE = 1 << 27  # joined a round that was under way
 
 
 class Election:
@@ -27,18 +28,22 @@ class Election:
         self._own_ticket[rows] = handicaps + self._rng.integers(LATE, size=len(rows))
         self.stand(rows, FIRST_BALLOT)
 
-    def stand(self, rows: np.ndarray, ballot: int = 0) -> None:
-        self.ticket[rows] = ballot + self._own_ticket[rows]
+    def stand(self, rows: np.ndarray, handicaps: np.ndarray | int) -> None:
+        self.ticket[rows] = handicaps + self._own_ticket[rows]
         self.hops[rows] = self.depth[rows] = 0
 
-    def hear(self, heard: Deliveries) -> tuple[np.ndarray, np.ndarray]:
+    def hear(self, heard: Deliveries, poorly_mixed: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Masks of the robots that learnt of a lower ticket, and of new distances."""
         batch, indices = heard.batch, heard.indices
-        before = self.ticket << 16 | self.hops
-        best = before.copy()
+        earlier, before = self.ticket.copy(), self.ticket << 16 | self.hops
+        called = heard.receivers[batch.ticket[indices] < FIRST_BALLOT]
+        called = called[self.ticket[called] >= FIRST_BALLOT]
+        self.stand(called, POORLY_MIXED * poorly_mixed[called])
+
+        best = self.ticket << 16 | self.hops
         offers = batch.ticket << 16 | np.minimum(batch.hops + 1, MAX_HOPS)
         np.minimum.at(best, heard.receivers, offers[indices])
-        outbid = best >> 16 < self.ticket
+        outbid = best >> 16 < earlier
         self.ticket, self.hops = best >> 16, best & MAX_HOPS
 
         depth = np.where(outbid, self.hops, self.depth)

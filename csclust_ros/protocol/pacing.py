@@ -10,19 +10,25 @@ import numpy as np
 
 LISTENING_STEPS = 3  # after a boot, before starting a round of one's own
 HEARTBEAT_STEPS = 4
+RELAY_STEPS = 3  # in which a table reaches a robot's neighbours
 FIRST_DECODE_STEPS = (6, 12)  # as soon as the averaging has ended, within these bounds
 THIN_DEGREE = 4  # a robot with fewer neighbours is never silent
 MAX_ROUND_STEPS = 5000
 MIN_SKETCHES = 3
 MIN_SAMPLE = 1500  # paths that an estimate should average over
+MAX_DOUBT = 0.45
 MAX_SPREAD = 0.25
 SETTLED_SPREAD = 0.01
-STEPS_BEFORE_GATHERING = 8
+STEPS_BEFORE_GATHERING = 6
 MAX_AVERAGING_STEPS = 300
 
 
 def is_averaging(
-    age: np.ndarray, degree: np.ndarray, spread: np.ndarray, lasting: np.ndarray, agreement: bool
+    age: np.ndarray,
+    degree: np.ndarray,
+    spread: np.ndarray,
+    lasting: np.ndarray,
+    will_gather: np.ndarray,
 ) -> np.ndarray:
     """Whether a robot should broadcast its estimate in this step."""
     # An estimate that has not moved is not repeated, or it would count many times over.
@@ -30,7 +36,7 @@ def is_averaging(
     too_few = age < np.where((spread > 0) | lasting, np.maximum(needed, MIN_SKETCHES), MIN_SKETCHES)
     # On lasting links neighbours resemble each other long before they resemble the fleet.
     unsettled = spread > np.where(lasting, SETTLED_SPREAD, MAX_SPREAD)
-    limit = np.where(lasting & agreement, STEPS_BEFORE_GATHERING, MAX_AVERAGING_STEPS)
+    limit = np.where(will_gather, STEPS_BEFORE_GATHERING, MAX_AVERAGING_STEPS)
     return (too_few | unsettled) & (age < limit)
 
 
@@ -39,9 +45,9 @@ def patience(degree: np.ndarray, lasting: np.ndarray, news_age: np.ndarray) -> n
     return 3 + 4 * lasting + 8 / np.maximum(degree, 1) + news_age / 4
 
 
-def table_deadline(news_age: np.ndarray, patience: np.ndarray) -> np.ndarray:
+def table_deadline(news_age: np.ndarray, patience: np.ndarray, depth: np.ndarray) -> np.ndarray:
     """The age after which the proposer is taken to be gone."""
-    return np.minimum(3 * news_age + 4 * patience, 2 * MAX_ROUND_STEPS)
+    return np.minimum(3 * news_age + 4 * patience + 8 * depth, 2 * MAX_ROUND_STEPS)
 
 
 def table_repeats(degree: np.ndarray, lasting: np.ndarray) -> np.ndarray:

@@ -15,19 +15,18 @@ import numpy as np
 
 from csclust_ros.protocol import pacing
 from csclust_ros.protocol.answers import Answers, Decisions, Decoder, Status
-from csclust_ros.protocol.averaging import Averaging, energy
+from csclust_ros.protocol.averaging import Averaging
 from csclust_ros.protocol.blur import Blur
 from csclust_ros.protocol.charter import Charter
-from csclust_ros.protocol.election import FIRST_BALLOT, LATE, Election
+from csclust_ros.protocol.election import FIRST_BALLOT, LATE, POORLY_MIXED, Election
 from csclust_ros.protocol.gate import MAX_WEIGHT, Deliveries
 from csclust_ros.protocol.gathering import SAMPLE_STEPS, Gathering, LinkWatch
-from csclust_ros.protocol.packet import Packet, quantise, table_energy
+from csclust_ros.protocol.packet import Packet, quantise
 from csclust_ros.protocol.rounds import WRAP, Rounds, lead
 
 OFF, LISTENING, WORKING, RESTING = range(4)
 NEVER = -1
 NOTABLE_CHANGE = 0.04  # of a gathered weight
-CHALLENGE_RATIO, CHALLENGE_MARGIN = 0.9, 0.005
 
 
 class Robots:
@@ -89,7 +88,7 @@ class Robots:
         self._phase[rows], self._age[rows], self._sequence[rows] = LISTENING, 0, 0
         self.boot[rows] = self._rng.integers(WRAP, size=len(rows))
         self._rounds.start(rows, np.full(len(rows), first_round - 1))
-        self._averaging.degree[rows] = 0
+        self._averaging.degree[rows], self._lonely[rows] = 0, False
         self._answers.forget(rows, Status.ALONE)
 
     def switch_off(self, rows: np.ndarray) -> None:
@@ -112,6 +111,7 @@ class Robots:
         self._answer(heard.receivers[~in_round | ~heard.batch.has_table[heard.indices]])
         heard = heard.where(in_round)
         batch, rows, indices = heard.batch, heard.receivers, heard.indices
+        self._phase[rows[self._lonely[rows]]] = WORKING  # even one that had finished by itself
         self._lonely[rows] = False
         self._watch.hear(heard)
         if self.charter.agreement:
@@ -126,27 +126,27 @@ class Robots:
         rows = rows[self._phase[rows] != OFF]
         listened = (self._phase[rows] == LISTENING) & (self._age[rows] >= pacing.LISTENING_STEPS)
         starting = rows[listened | (self.rested(rows) & ~self.waiting[rows])]
-        self._start(starting, self.round[starting] + 1, late=np.zeros(len(starting), bool))
+        # A robot that was cut off repeats its round, or on its return it would drag the fleet ahead.
+        repeating = self._lonely[starting] & np.isinf(self.round_limit[starting])
+        self._start(starting, self.round[starting] + ~repeating, late=repeating)
 
         working = rows[self._phase[rows] == WORKING]
         self._watch.resample(working[self._age[working] % SAMPLE_STEPS == SAMPLE_STEPS - 1])
         # A robot's first packet is its own measurement, unmixed, so that it counts like the rest.
         moved = self._averaging.step(working[self._age[working] > 0])
         self._mixed_age[moved] = self._age[moved]
-        averaging = pacing.is_averaging(
-            self._age[working],
-            self._averaging.degree[working],
-            self._averaging.spread[working],
-            self._watch.lasting[working],
-            self.charter.agreement,
-        )
+        lasting = self._watch.lasting[working]
+        will_gather = lasting & (self._election.depth[working] > 1)
+        degree, spread = self._averaging.degree[working], self._averaging.spread[working]
+        averaging = pacing.is_averaging(self._age[working], degree, spread, lasting, will_gather)
         self._news_age[working[averaging]] = self._age[working[averaging]]
         sketches, weights = self.estimates[working], np.zeros(len(working))
-        summing = ~averaging & self._watch.lasting[working] & (self._election.depth[working] > 1)
+        summing = will_gather & ~averaging
         if summing.any():
             sketches[summing], weights[summing] = self._gather(working[summing])
-        self._challenge(working[~summing])
-        self._conclude(working, sketches, averaging)
+        if self.charter.agreement:
+            self._lead(working, sketches)
+        self._conclude(working, averaging)
 
         still = self._phase[working] == WORKING
         pressing = (self._owed[working] > 0) | self._is_thin(working)
@@ -180,7 +180,9 @@ class Robots:
     def _follow(self, heard: Deliveries) -> None:
         if not len(heard.receivers):
             return
-        resting, booting = self._phase == RESTING, self._phase[heard.receivers] == LISTENING
+        # Leaving at once would pull along neighbours that the table has yet to reach.
+        resting = (self._phase == RESTING) & (self._age >= self._rest_age + pacing.RELAY_STEPS)
+        booting = self._phase[heard.receivers] == LISTENING
         free = ~booting & ~self.waiting[heard.receivers]
         following = self._rounds.to_follow(
             heard.where(free), self._election.ticket, resting, self._lonely
@@ -194,16 +196,19 @@ class Robots:
     def _answer(self, rows: np.ndarray) -> None:
         """These robots heard someone without their table. Resend it, once it has had time to spread."""
         rows = rows[self._phase[rows] == RESTING]
-        overdue = self._age[rows] - np.maximum(self._sent_age[rows], self._rest_age[rows]) > 2
+        overdue = (
+            self._age[rows] - np.maximum(self._sent_age[rows], self._rest_age[rows])
+            >= pacing.RELAY_STEPS
+        )
         self._owe(rows[overdue], 1)
 
     def _hear_election(self, heard: Deliveries) -> None:
         batch, rows, indices = heard.batch, heard.receivers, heard.indices
-        outbid, moved = self._election.hear(heard)
+        outbid, moved = self._election.hear(heard, self._poorly_mixed())
         self._phase[outbid], self._table[outbid], self._summed[outbid] = WORKING, b"", 0
-        moved &= self._phase == WORKING
-        self._news_age[moved] = self._age[moved]
-        self._owe(np.flatnonzero(outbid | (moved & self._watch.lasting)), 1)
+        # Distances mean nothing on links that change in every step.
+        moved &= self._watch.lasting & (self._phase == WORKING)
+        self._announce(np.flatnonzero(outbid | moved))
 
         current = batch.ticket[indices] == self._election.ticket[rows]
         offers = heard.where(current & batch.has_table[indices])
@@ -230,27 +235,26 @@ class Robots:
         self._owe(rows[changed], pacing.sum_repeats(robots, ways)[changed])
         return means, weights
 
-    def _challenge(self, rows: np.ndarray) -> None:
-        """Robots offered a table from a much worse mixed sketch than theirs hold a second ballot."""
-        rows = rows[(self._table[rows] != b"") & (self._election.ticket[rows] >= FIRST_BALLOT)]
-        theirs = np.array([table_energy(table) for table in self._table[rows]])
-        rows = rows[energy(self.estimates[rows]) < CHALLENGE_RATIO * theirs - CHALLENGE_MARGIN]
-        self._election.stand(rows)
-        self._table[rows], self._news_age[rows] = b"", self._age[rows]
-        self._owe(rows, 1)
+    def _lead(self, rows: np.ndarray, sketches: np.ndarray) -> None:
+        """Propose a table, or call a second ballot if the winner of the first is gone or unfit."""
+        election, tableless = self._election, self._table[rows] == b""
+        # A depth above 0 shows that someone has taken up the robot's ticket.
+        elected = (election.hops[rows] == 0) & (election.depth[rows] > 0) & self._quiet(rows)
+        unfit = self._poorly_mixed()[rows]
+        stuck = (elected & unfit) | (self._overdue(rows) & ~self._lonely[rows])
+        calling = tableless & stuck & (election.ticket[rows] >= FIRST_BALLOT)
+        election.stand(rows[calling], POORLY_MIXED * unfit[calling])
+        self._announce(rows[calling])
+        for index in np.flatnonzero(tableless & elected & ~calling):
+            row = rows[index]
+            self._table[row] = self._answers.propose(row, sketches[index], self._rng)
 
-    def _conclude(self, rows: np.ndarray, sketches: np.ndarray, averaging: np.ndarray) -> None:
-        """Decode, propose, take a table or give up on one, as each robot's round allows."""
-        age, patience = self._age[rows], self._patience(rows)
-        quiet = (age >= self._news_age[rows] + patience) | (age >= pacing.MAX_ROUND_STEPS)
+    def _conclude(self, rows: np.ndarray, averaging: np.ndarray) -> None:
+        """Decode, take a table or give up on one, as each robot's round allows."""
+        age, quiet = self._age[rows], self._quiet(rows)
         in_company = ~self._lonely[rows] & self.charter.agreement
-        for index in np.flatnonzero(quiet & in_company & (self._election.hops[rows] == 0)):
-            self._table[rows[index]] = self._answers.propose(
-                rows[index], sketches[index], self._rng
-            )
         offered = self._table[rows] != b""
-        overdue = age >= pacing.table_deadline(self._news_age[rows], patience)
-        ending = offered | np.where(in_company, overdue, quiet)
+        ending = offered | np.where(in_company, self._overdue(rows), quiet)
 
         earliest, latest = pacing.FIRST_DECODE_STEPS
         ripe = ending | (age >= np.where(averaging, latest, earliest))
@@ -306,6 +310,23 @@ class Robots:
 
     def _owe(self, rows: np.ndarray, packets: np.ndarray | int) -> None:
         self._owed[rows] = np.maximum(self._owed[rows], packets)
+
+    def _announce(self, rows: np.ndarray) -> None:
+        self._news_age[rows] = self._age[rows]
+        self._owe(rows, 1)
+
+    def _poorly_mixed(self) -> np.ndarray:
+        # On lasting links, gathering makes up for it.
+        return (self._averaging.doubt > pacing.MAX_DOUBT) & ~self._watch.lasting
+
+    def _quiet(self, rows: np.ndarray) -> np.ndarray:
+        until = np.minimum(self._news_age[rows] + self._patience(rows), pacing.MAX_ROUND_STEPS)
+        return self._age[rows] >= until
+
+    def _overdue(self, rows: np.ndarray) -> np.ndarray:
+        depth = self._election.depth[rows] * self._watch.lasting[rows]
+        deadline = pacing.table_deadline(self._news_age[rows], self._patience(rows), depth)
+        return self._age[rows] >= deadline
 
     def _is_thin(self, rows: np.ndarray) -> np.ndarray:
         return self._averaging.degree[rows] < pacing.THIN_DEGREE

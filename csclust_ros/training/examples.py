@@ -13,8 +13,8 @@ from csclust_ros.simulation.scenes import paper_shapes
 
 SKETCH_SIZES = (48, 512)
 CELLS_PER_BATCH = 32 * 1024
-SMALLEST_CROWD = 25
-SMALLEST_WIDE_GROUP = 12
+SMALLEST_CROWD = 20
+SMALLEST_WIDE_GROUP = 5
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,8 +38,8 @@ def draw_batch(rng: np.random.Generator) -> Batch:
 def _example(
     rng: np.random.Generator, measurement: Measurement, grid: Grid
 ) -> tuple[np.ndarray, np.ndarray]:
-    low, high = [(1, 40), (40, 300), (300, 1500), (1500, 5000)][
-        rng.choice(4, p=[0.2, 0.2, 0.55, 0.05])
+    low, high = [(1, 30), (30, 300), (300, 1500), (1500, 5000)][
+        rng.choice(4, p=[0.15, 0.35, 0.46, 0.04])
     ]
     robots, kind = int(_log_uniform(rng, low, high)), rng.random()
     if kind < 0.82:
@@ -76,8 +76,10 @@ def _groups(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Points and their groups: equal or very unequal, as close as the sketch can resolve."""
     scale = np.sqrt(100 / measurement.size * measurement.period.prod() / 1.3)
-    most = measurement.size / 5.5
-    wanted = int(_log_uniform(rng, 1, most) if rng.random() < 0.4 else rng.uniform(most / 3, most))
+    # Most fleets have far fewer groups than robots, so a lump of two or three is seldom one.
+    most = min(measurement.size / 5.5, 2 + robots / 12 if rng.random() < 0.9 else 1 + robots)
+    wanted = int(_log_uniform(rng, 1, most) if rng.random() < 0.45 else rng.uniform(most / 3, most))
+    wanted = max(wanted, 1)
     width = 1.0 if rng.random() < 0.6 else _log_uniform(rng, 0.1, 2)
     centres = rng.uniform(0.03, 0.97, (3 * wanted, 2)) * measurement.extent
     apart = np.linalg.norm(centres[:, None] - centres, axis=2) >= scale * max(0.09, 0.15 * width)
@@ -85,7 +87,7 @@ def _groups(
     while free.any() and len(kept) < wanted:
         kept.append(free.argmax())
         free &= apart[kept[-1]]
-    shares = rng.dirichlet(np.full(len(kept), rng.choice([1, 4, 100, 100])))
+    shares = rng.dirichlet(np.full(len(kept), rng.choice([1, 4, 100, 100, 100])))
     groups = rng.choice(len(kept), robots, p=shares)
     shapes = width * scale * paper_shapes(rng, len(kept))
     if rng.random() < 0.25:
@@ -94,7 +96,9 @@ def _groups(
     draws = rng.uniform(-1.7, 1.7, (robots, 2)) if flat else rng.normal(size=(robots, 2))
     offsets = np.einsum("nij,nj->ni", shapes[groups], draws)
     points = centres[kept][groups] + offsets
-    if robots > 1 and rng.random() < 0.35:  # an arena that was fitted to the robots
+    if robots > 1 and rng.random() < (
+        0.65 if wanted < 7 else 0.2
+    ):  # an arena that was fitted to the robots
         zoom = (measurement.extent / np.ptp(points, axis=0)).min()
         points, offsets = (points - points.min(axis=0)) * zoom, offsets * zoom
         points += rng.random(2) * (measurement.extent - points.max(axis=0))

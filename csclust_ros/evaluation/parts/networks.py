@@ -89,7 +89,7 @@ def on_layout(seed: int, layout: Layout, rounds: int, given: bool = False) -> tu
 def with_faults(seed: int, faults: Faults) -> tuple[float, ...]:
     scene = paper_scene(np.random.default_rng([seed, 2]))
     trial = Trial(scene.points, seed, faults=faults)
-    decided = trial.run(2)
+    decided = trial.run(4)
     return ari(scene.labels, decided.coalition), unanimity(decided), trial.megascalars
 
 

@@ -1,0 +1,89 @@
+"""What must hold for any fleet on any faulty network."""
+
+import numpy as np
+from hypothesis import given
+from hypothesis import strategies as st
+
+from csclust_ros.evaluation.trial import Trial, unanimity
+from csclust_ros.protocol.answers import Status
+from csclust_ros.simulation.faults import Faults
+from csclust_ros.simulation.graphs import FixedGraph, RandomGraph, from_pairs
+from csclust_ros.simulation.scenes import tight_groups
+
+seeds = st.integers(0, 2**32)
+faults = st.builds(
+    Faults,
+    loss=st.floats(0, 0.7),
+    outage_share=st.floats(0, 0.3),
+    delay_steps=st.integers(0, 4),
+    echoes=st.floats(0, 1),
+    clock_spread=st.floats(0, 0.2),
+)
+
+
+@st.composite
+def digraphs(draw):
+    robots = draw(st.integers(1, 12))
+    ends = st.integers(0, robots - 1)
+    pairs = [pair for pair in draw(st.sets(st.tuples(ends, ends))) if pair[0] != pair[1]]
+    return robots, FixedGraph(from_pairs(np.array(pairs, int).reshape(-1, 2), robots))
+
+
+@given(seeds, digraphs(), faults, st.booleans())
+def test_every_round_ends_with_a_sound_answer_on_any_digraph(seed, digraph, faults, agreement):
+    robots, graph = digraph
+    points = np.random.default_rng(seed).uniform(-0.2, 1.2, (robots, 2))
+    trial = Trial(points, seed, graph=graph, faults=faults, agreement=agreement)
+    for _ in range(2):
+        decided = trial.round()
+        assert np.abs(trial.robots.estimates).max() <= 1
+        assert (decided.coalition >= 0).all() and np.abs(decided.centre - 0.5).max() < 0.6
+        np.testing.assert_allclose(decided.tables.shares.sum(axis=1), 1, atol=1e-3)
+        assert agreement or Status.AGREED not in decided.status
+    assert not trial.host.gate.dropped.keys() - {"duplicate"}
+
+
+@given(seeds, st.integers(2, 40), faults)
+def test_a_connected_fleet_comes_to_agree_on_its_groups(seed, robots, faults):
+    scene = tight_groups(np.random.default_rng(seed), robots, min(robots, 3))
+    trial = Trial(scene.points, seed, graph=RandomGraph(), faults=faults, blur=0)
+    same_group = scene.labels[:, None] == scene.labels
+    for _ in range(400):
+        trial.wait(2)
+        decided = trial.decide()
+        together = decided.coalition[:, None] == decided.coalition
+        if unanimity(decided) == 1 and (together == same_group).all():
+            return
+    raise AssertionError(f"no agreement: {decided.status}, {decided.coalition}")
+
+
+@given(seeds, st.integers(6, 16))
+def test_a_robot_depends_only_on_what_it_can_hear(seed, steps):
+    """The last three hear the first three but are not heard, so where they stand cannot matter."""
+    pairs = [
+        (sender, receiver) for sender in range(3) for receiver in range(6) if sender != receiver
+    ]
+    rng, estimates = np.random.default_rng(seed), []
+    speakers = rng.random((3, 2))
+    for _ in range(2):
+        graph = FixedGraph(from_pairs(np.array(pairs), 6))
+        trial = Trial(np.r_[speakers, rng.random((3, 2))], seed, graph=graph)
+        trial.wait(steps)
+        estimates.append(trial.robots.estimates)
+    np.testing.assert_array_equal(estimates[0][:3], estimates[1][:3])
+    assert not np.array_equal(estimates[0][3:], estimates[1][3:])
+
+
+@given(seeds, st.integers(0, 2**32 - 1), st.sampled_from([2, 3, 12]), st.integers(0, 40))
+def test_a_booting_robot_adopts_the_fleets_round_and_ids(seed, first_round, robots, pause):
+    trial = Trial(tight_groups(np.random.default_rng(seed), robots, 2).points, seed, blur=0)
+    trial.show(np.arange(0))
+    trial.show(np.arange(robots), first_round)
+    before = trial.run(2)
+    trial.show(np.arange(1, robots))
+    trial.wait(pause / 4)
+    trial.show(np.arange(robots))
+    after = trial.run(2)
+    assert ((trial.robots.round - first_round) % 2**32 < 8).all()
+    assert unanimity(after) == 1
+    np.testing.assert_array_equal(after.coalition[1:], before.coalition[1:])

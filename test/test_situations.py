@@ -1,0 +1,166 @@
+"""A few seeds of each benchmark, and the cases that need only one."""
+
+from functools import partial
+
+import numpy as np
+import pytest
+
+from csclust_ros.evaluation.figures import Bench
+from csclust_ros.evaluation.metrics import ari
+from csclust_ros.evaluation.parts import changes, fleets, networks, paper
+from csclust_ros.evaluation.parts import data as public
+from csclust_ros.evaluation.trial import Trial, unanimity
+from csclust_ros.files.positions import read_positions
+from csclust_ros.protocol.answers import Status
+from csclust_ros.protocol.arena import Arena
+from csclust_ros.simulation.graphs import RandomGraph
+from csclust_ros.simulation.scenes import paper_scene, tight_groups
+
+mean = Bench(first_seed=500_000).mean
+
+
+@pytest.mark.parametrize("clusters", [None, 10])
+def test_paper_scenes(clusters):
+    score, error, traffic, same = mean(20, partial(paper.agreed_round, clusters=clusters))
+    assert score >= 0.99 and error <= 1.3 and traffic <= 8.3 and same >= 0.999
+    assert mean(8, partial(paper.own_round, clusters=clusters))[0] >= 0.98
+
+
+@pytest.mark.parametrize(
+    ("choices", "least"), [(range(1, 11), 0.95), (range(11, 16), 0.85)], ids=["few", "many"]
+)
+def test_k_is_found(choices, least):
+    assert mean(20, partial(fleets.finds_k, choices=choices))[0] >= least
+
+
+def test_min_separation_decides_what_is_one_group():
+    assert mean(5, fleets.close_groups)[0] == 1
+    points = np.array([[0.2, 0.5], [0.4, 0.5], [0.9, 0.5]])
+    assert len(set(Trial(points, 0).round().coalition)) == 3
+    assert ari([0, 0, 1], Trial(points, 0, min_separation=0.3).round().coalition) == 1
+
+
+@pytest.mark.parametrize(("robots", "clusters"), [*fleets.SMALL_FLEETS, (5000, 10)])
+def test_fleet_sizes(robots, clusters):
+    scenes = 10 if robots < 100 else 2
+    assert mean(scenes, partial(fleets.of_size, robots=robots, clusters=clusters))[0] >= 0.99
+
+
+@pytest.mark.parametrize("name", fleets.ARENAS)
+def test_arenas(name):
+    assert mean(5, partial(fleets.in_arena, arena=fleets.ARENAS[name]))[0] >= 0.99
+
+
+@pytest.mark.parametrize("kind", [{}, {"one_way": 0.5}, {"uneven": 0.3}], ids=str)
+def test_range_limited_radios(kind):
+    layout = partial(networks.in_range, **kind)
+    score, _, same, _ = mean(6, partial(networks.on_layout, layout=layout, rounds=1))
+    assert score >= 0.98 and same >= 0.99
+
+
+@pytest.mark.parametrize("layout", [networks.ring, networks.chain])
+def test_thin_graphs(layout):
+    score, central, same, _ = mean(6, partial(networks.on_layout, layout=layout, rounds=2))
+    assert score >= central - 0.02 and same >= 0.98
+
+
+def test_a_one_way_ring_does_not_diverge():
+    assert mean(1, networks.one_way_ring)[0] <= 1.01
+
+
+@pytest.mark.parametrize("name", networks.LINK_FAULTS)
+def test_link_faults(name):
+    assert mean(3, partial(networks.with_faults, faults=networks.LINK_FAULTS[name]))[0] >= 0.98
+
+
+def test_staggered_start():
+    assert mean(2, networks.staggered_start)[0] >= 0.98
+
+
+def test_ids_and_k_hold_under_drift():
+    kept, flicker, _ = mean(2, changes.drift)
+    assert kept >= 0.98 and flicker == 0
+
+
+@pytest.mark.parametrize("event", ["join", "crash", "reboot"])
+def test_churn(event):
+    score, same, _ = mean(3, partial(changes.churn, event=event))
+    assert score >= 0.98 and same >= 0.999
+
+
+def test_split_and_heal():
+    apart, healed, same, _ = mean(3, changes.split_and_heal)
+    assert apart >= 0.98 and healed >= 0.98 and same >= 0.999
+
+
+def test_ids_last_when_a_group_splits_and_merges_again():
+    points = np.repeat([[0.2, 0.2], [0.8, 0.3], [0.8, 0.3]], [20, 20, 10], axis=0)
+    trial = Trial(points, 1)
+    before = trial.round().coalition
+    trial.points[40:] = 0.8, 0.8
+    trial.show(trial.rows)
+    split = trial.round().coalition
+    assert (split[:40] == before[:40]).all() and set(split[40:]) == {2}
+    trial.points[40:] = 0.8, 0.3
+    trial.show(trial.rows)
+    np.testing.assert_array_equal(trial.round().coalition, before)
+
+
+@pytest.mark.parametrize("clusters", [None, 3])
+def test_robots_on_one_spot_are_one_coalition(clusters):
+    points = np.full((12, 2), 5.4e6)
+    decided = Trial(points, 0, arena=Arena.around(points), clusters=clusters).round()
+    assert len(set(decided.coalition)) == 1 and np.abs(decided.centre - points).max() < 0.05
+
+
+@pytest.mark.parametrize("x", [1.12, 2.0, 1e15])
+def test_a_robot_outside_is_reported_and_not_wrapped_round(x):
+    points = np.array([[0.05, 0.5], [0.05, 0.5], [0.5, 0.1], [x, 0.5]])
+    decided = Trial(points, 0).round()
+    assert decided.outside.tolist() == [False, False, False, True]
+    assert ari([0, 0, 1, 2], decided.coalition) == 1 and decided.centre[3, 0] > 0.9
+
+
+def test_status_says_how_far_to_trust_the_answer():
+    scene = tight_groups(np.random.default_rng(0), 12, 3)
+    trial, everyone = Trial(scene.points, 0, graph=RandomGraph(1.0)), np.arange(12)
+    trial.show(everyone[1:])
+    assert trial.robots.decide(everyone).status[0] == Status.NO_POSE
+    trial.show(everyone)
+    decided = trial.run(2)
+    assert unanimity(decided) == 1
+    np.testing.assert_allclose(decided.share, 1 / 3, atol=0.06)
+    trial.radio.part[0] = 1
+    decided = trial.run(2)
+    assert decided.status[0] == Status.ALONE and decided.share[0] == pytest.approx(1)
+    assert (Trial(scene.points, 0, agreement=False).round().status == Status.OWN).all()
+
+
+def test_a_stale_table_is_not_shown_as_agreed():
+    """The robots jump, and then every table is lost on the air."""
+    trial = Trial(paper_scene(np.random.default_rng(0), 100, 3).points, 0)
+    assert unanimity(trial.round()) == 1
+    exchange = trial.transport.exchange
+    trial.transport.exchange = lambda *sent: [d for d in exchange(*sent) if d.endswith(bytes(4))]
+    assert (trial.round().status == Status.AGREED).sum() <= 2  # the proposers of the two ballots
+
+
+@pytest.mark.parametrize(
+    ("name", "clusters"), [("fish.csv", 5), ("ucy_students.csv", 5), ("sipu/d31.csv", 31)]
+)
+def test_public_data_with_k_given(data, name, clusters):
+    recording = read_positions(data / name)
+    arena = Arena.around(recording.points)
+    case = partial(public.one_frame, recording=recording, arena=arena, clusters=clusters)
+    assert mean(1 if clusters > 10 else 8, case)[0] <= 1.05
+
+
+def test_fish_form_a_few_coalitions_and_keep_their_number(data):
+    frames = read_positions(data / "fish_track.csv").frames[:5]
+    trial = Trial(np.zeros((1200, 2)), 0, arena=Arena(0, 0, 3, 3))
+    counts = set()
+    for frame in frames:
+        trial.points[frame.rows] = frame.points
+        trial.show(frame.rows)
+        counts.add(len(set(trial.round().coalition)))
+    assert len(counts) == 1 and 2 <= counts.pop() <= 6
