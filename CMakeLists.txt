@@ -3,9 +3,13 @@ project(csclust_ros)
 
 find_package(ament_cmake REQUIRED)
 find_package(rosidl_default_generators REQUIRED)
+find_package(geometry_msgs REQUIRED)
+find_package(std_msgs REQUIRED)
 
 rosidl_generate_interfaces(${PROJECT_NAME}
-  msg/Packet.msg msg/Sketch.msg msg/Table.msg msg/TableRow.msg)
+  msg/Charter.msg msg/Claim.msg msg/Coalition.msg msg/Coalitions.msg msg/Members.msg
+  msg/Packet.msg msg/Sketch.msg msg/Table.msg msg/TableRow.msg
+  DEPENDENCIES geometry_msgs std_msgs)
 
 # ROS wheels name include folders that existed only where they were built.
 get_directory_property(imported_targets IMPORTED_TARGETS)

@@ -1,40 +1,87 @@
-"""The fleet's settings. One table drives validation, the command's options and config/."""
+"""Every setting, once. This drives validation, options, ROS parameters, config/ and the reference."""
 
 from __future__ import annotations
 
 import math
+import re
 from dataclasses import dataclass, field, fields
 from typing import Any
 
 from csclust_ros.errors import InputError
 
 MAX_CLUSTERS = 64
+PARAMETERS_FORMAT = 1
+ROS_NAME = r"[A-Za-z](_?[A-Za-z0-9])*"
 
 
 @dataclass(frozen=True, slots=True)
 class Spec:
+    default: Any  # None is written "auto"
     kind: type
     doc: str
     unit: str = ""
     least: float = 0
     most: float = math.inf
-    automatic: bool = False  # whether "auto", held as None, is allowed
+    choices: tuple[str, ...] = ()
+    live: bool = False  # whether it may change while the node runs
 
     @property
     def description(self) -> str:
         return f"[{self.unit}] {self.doc}" if self.unit else self.doc
 
+    def checked(self, name: str, value: Any) -> Any:
+        """`value` as this spec's type. Anything may come as text, and floats as integers."""
+        if self.default is None and (value is None or value == "auto"):
+            return None
+        parsed, wanted = self._parse(value)
+        if parsed is None:
+            alternative = ", or auto" if self.default is None else ""
+            raise InputError(f"{name} = {value}, but it must be {wanted}{alternative}")
+        return parsed
+
+    def _parse(self, value: Any) -> tuple[Any, str]:
+        text = str(value)
+        if self.kind is bool:
+            return {"true": True, "false": False}.get(text.lower()), "true or false"
+        if self.choices:
+            return (text if text in self.choices else None), " or ".join(self.choices)
+        if self.kind is str:
+            return (text if type(value) in (str, int) else None), "text"
+        if self.kind is tuple:
+            parts = re.findall(r"[^\s,\[\]]+", text) if isinstance(value, str) else value
+            numbers = [_number(float, part) for part in parts] if hasattr(parts, "__iter__") else []
+            sound = len(numbers) == 4 and all(map(math.isfinite, numbers))
+            return (tuple(numbers) if sound else None), "four finite numbers"
+        number = _number(self.kind, text)
+        wanted = "a whole number" if self.kind is int else "a number"
+        wanted += f" from {self.least}" + (f" to {self.most}" if self.most < math.inf else " up")
+        return (
+            number if self.least <= number <= self.most and number != math.inf else None
+        ), wanted
+
+
+def _number(kind: type, value: Any) -> Any:
+    try:
+        return kind(str(value))
+    except ValueError:
+        return math.nan
+
 
 def _setting(default: Any, kind: type, doc: str, **limits: Any) -> Any:
-    return field(
-        default=default, metadata={"spec": Spec(kind, doc, automatic=default is None, **limits)}
-    )
+    return field(default=default, metadata={"spec": Spec(default, kind, doc, **limits)})
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True)
 class Settings:
-    """None means auto. Lengths are in the arena's units."""
+    """What hosted and stand-alone robots have in common. None means auto."""
 
+    arena: tuple[float, float, float, float] | None = _setting(
+        None,
+        tuple,
+        "XMIN YMIN XMAX YMAX of the area that the fleet shares; "
+        "auto takes it from the map on a robot, and from the positions in the commands.",
+        unit="m",
+    )
     clusters: int | None = _setting(
         None, int, "Coalitions to form; auto finds the number.", least=1, most=MAX_CLUSTERS
     )
@@ -43,20 +90,24 @@ class Settings:
         float,
         "With clusters auto, closer groups form one coalition; "
         "auto is a tenth of the arena's longer side.",
-        unit="arena units",
+        unit="m",
     )
     blur: float | None = _setting(
         None,
         float,
         "Mean random offset that hides a robot's position; "
         "auto is 2 percent of the arena's longer side, and 0 switches it off.",
-        unit="arena units",
+        unit="m",
     )
     agreement: bool = _setting(
         True, bool, "Spread one table; when off, every robot keeps its own decoder's answer."
     )
     sketch_size: int | None = _setting(
-        None, int, "Numbers in a measurement (even); auto follows clusters.", least=2, most=1024
+        None,
+        int,
+        "Numbers in a measurement (even); auto follows clusters and min_separation.",
+        least=2,
+        most=1024,
     )
     decoder: str = _setting(
         "onnx", str, "onnx or torchscript for the shipped model, or a .onnx or .pt file."
@@ -64,32 +115,86 @@ class Settings:
     period: float = _setting(
         0.1, float, "Time between a robot's steps.", unit="s", least=0.001, most=60
     )
+    fleet: str = _setting("", str, "A name that keeps this fleet apart from others on the network.")
+    frame: str = _setting("map", str, "The frame that all robots share.")
 
     def __post_init__(self) -> None:
-        for name, spec in SPECS.items():
-            object.__setattr__(self, name, _checked(name, spec, getattr(self, name)))
+        for name, spec in self.specs().items():
+            object.__setattr__(self, name, spec.checked(name, getattr(self, name)))
         if self.sketch_size and self.sketch_size % 2:
             raise InputError(f"sketch_size = {self.sketch_size}, but it must be even")
+        if self.fleet and not re.fullmatch(ROS_NAME, self.fleet):
+            raise InputError(
+                f"fleet = {self.fleet}, but it must be a letter, "
+                "then letters, digits and single underscores"
+            )
+
+    @classmethod
+    def specs(cls) -> dict[str, Spec]:
+        return {setting.name: setting.metadata["spec"] for setting in fields(cls)}
 
 
-SPECS: dict[str, Spec] = {setting.name: setting.metadata["spec"] for setting in fields(Settings)}
+@dataclass(frozen=True, kw_only=True)
+class RobotSettings(Settings):
+    """With those of the stand-alone robot node."""
+
+    robot_id: str = _setting("", str, "Unique in the fleet; empty takes it from the namespace.")
+    map_file: str = _setting("", str, "A Nav2 map's YAML file, used instead of the map topic.")
+    pose_source: str = _setting(
+        "topic", str, "Where the pose comes from: topic or tf.", choices=("topic", "tf")
+    )
+    pose_topic: str = _setting(
+        "amcl_pose", str, "Of type PoseWithCovarianceStamped, PoseStamped or Odometry."
+    )
+    pose_qos: str = _setting(
+        "auto",
+        str,
+        "latched, reliable or best_effort; auto matches each publisher.",
+        choices=("auto", "latched", "reliable", "best_effort"),
+    )
+    base_frame: str = _setting("base_link", str, "The robot's frame, with pose_source tf.")
+    pose_timeout: float = _setting(
+        0.0,
+        float,
+        "A pose expires after this long; 0 is never, as AMCL is silent at rest.",
+        unit="s",
+    )
+    goals: bool = _setting(
+        False, bool, "Send goals that gather each coalition round its centre.", live=True
+    )
+    goal_interface: str = _setting(
+        "auto",
+        str,
+        "action (navigate_to_pose) or topic (goal_pose); auto is action if nav2_msgs is installed.",
+        choices=("auto", "action", "topic"),
+    )
+    goal_spacing: float = _setting(
+        1.0,
+        float,
+        "Least distance between two goals; the same on all robots.",
+        unit="m",
+        least=0.05,
+    )
+    robot_radius: float = _setting(0.3, float, "Goals stay this far from obstacles.", unit="m")
+    goal_deadband: float = _setting(
+        0.6,
+        float,
+        "A robot this near its goal has arrived; a goal moves only to gain this and twice the blur.",
+        unit="m",
+    )
+    goal_interval: float = _setting(5.0, float, "Least time between goals.", unit="s", least=0.1)
 
 
-def _checked(name: str, spec: Spec, value: Any) -> Any:
-    """`value` as the spec's type. Numbers may come as text, and floats as integers."""
-    if spec.automatic and value in (None, "auto"):
-        return None
-    if spec.kind in (bool, str):
-        if not isinstance(value, spec.kind):
-            wanted = "true or false" if spec.kind is bool else "text"
-            raise InputError(f"{name} = {value!r}, but it must be {wanted}")
-        return value
-    try:
-        number = spec.kind(str(value))
-    except ValueError:
-        number = math.nan
-    if not (spec.least <= number <= spec.most and number != math.inf):
-        wanted = "a whole number" if spec.kind is int else "a number"
-        wanted += f" from {spec.least}" + (f" to {spec.most}" if spec.most < math.inf else " up")
-        raise InputError(f"{name} = {value}, but it must be {wanted}{', or auto' * spec.automatic}")
-    return number
+def check_parameters(values: dict[str, Any], source: str) -> dict[str, Any]:
+    """The settings among `values`, which may also give their format."""
+    values, names = dict(values), RobotSettings.specs()
+    version = values.pop("format", PARAMETERS_FORMAT)
+    if version != PARAMETERS_FORMAT:
+        raise InputError(
+            f"{source}: format = {version}, but this release reads {PARAMETERS_FORMAT}"
+        )
+    for name in values:
+        declared_by_rclpy = name in ("use_sim_time", "start_type_description_service")
+        if not (name in names or declared_by_rclpy or str(name).startswith("qos_overrides.")):
+            raise InputError(f"{source}: {name} is not a setting; they are {', '.join(names)}")
+    return {name: value for name, value in values.items() if name in names}

@@ -27,7 +27,13 @@ settings.load_profile("quick")
 ROOT = Path(__file__).resolve().parents[1]
 DATA = Path(os.environ.get("CSCLUST_DATA", ROOT.parent / "shared" / "data"))
 DOMAINS = itertools.cycle(range(20, 80))
-NEEDS = {"ros": ("rclpy", "csclust_ros.msg"), "torch": ("torch", "onnxscript")}
+NEEDS = {
+    "ros": ("rclpy", "csclust_ros.msg"),
+    "torch": ("torch", "onnxscript"),
+    "tf": ("tf2_ros",),
+    "nav2": ("nav2_msgs",),
+    "launch": ("launch_ros", "launch_testing"),  # `launch` itself would find our own folder
+}
 
 
 def pytest_configure(config):
@@ -72,6 +78,23 @@ def start(tmp_path):
 
 
 @pytest.fixture
+def robot(start, tmp_path):
+    """Starts a robot node with these ROS parameters. Its log is in `.log()`."""
+
+    def started(name, *ros_args, **parameters):
+        parameters = {"arena": "[-10,-10,10,10]"} | parameters
+        pairs = [w for key, value in parameters.items() if value for w in ("-p", f"{key}:={value}")]
+        path = tmp_path / f"{name}-{time.monotonic_ns()}.log"
+        with path.open("w") as log:
+            words = ["--ros-args", "-r", f"__ns:=/{name}", *pairs, *ros_args]
+            process = start("robot", *words, stdout=log, stderr=log)
+        process.log = path.read_text
+        return process
+
+    return started
+
+
+@pytest.fixture
 def csclust(start):
     def run(*arguments, expect=0):
         process = start(*arguments)
@@ -82,39 +105,10 @@ def csclust(start):
     return run
 
 
-class Observer:
-    """An ordinary rclpy node beside the processes under test."""
-
-    def __init__(self):
-        import rclpy
-        from rclpy.executors import SingleThreadedExecutor
-
-        self.context = rclpy.Context()
-        rclpy.init(context=self.context, signal_handler_options=rclpy.SignalHandlerOptions.NO)
-        self.node = rclpy.create_node("observer", context=self.context)
-        self.executor = SingleThreadedExecutor(context=self.context)
-        self.executor.add_node(self.node)
-
-    def collect(self, kind, topic, qos, **options):
-        messages = []
-        self.node.create_subscription(kind, topic, messages.append, qos, **options)
-        return messages
-
-    def until(self, condition, seconds=40):
-        deadline = time.monotonic() + seconds
-        while not condition():
-            assert time.monotonic() < deadline, f"still false after {seconds} s"
-            self.executor.spin_once(timeout_sec=0.05)
-
-    def spin(self, seconds):
-        end = time.monotonic() + seconds
-        self.until(lambda: time.monotonic() > end, seconds + 5)
-
-
 @pytest.fixture
 def observer(own_domain):
+    from observer import Observer
+
     watching = Observer()
     yield watching
-    watching.executor.shutdown()
-    watching.node.destroy_node()
-    watching.context.try_shutdown()
+    watching.close()

@@ -4,9 +4,6 @@ import signal
 
 import pytest
 
-from csclust_ros.cli.launching import swarm_arguments, swarm_command
-from csclust_ros.cli.options import make_parser
-
 MOVING = "t,id,x,y\n0,b,0,0\n0,a,9,9\n0,=1+1,9,8.9\n5,a,9,9\n5,c,0.1,0\n"
 
 
@@ -97,24 +94,6 @@ def test_an_interrupt_is_quiet_and_leaves_earlier_results(
     assert process.communicate(timeout=30)[1] == "csclust: interrupted\n"
     assert process.returncode == 130
     assert {file: file.read_bytes() for file in (tmp_path / "out").iterdir()} == before
-
-
-def test_launch_arguments_become_the_commands_options():
-    given = {
-        "positions": "a b.csv",
-        "arena": "[-1, -2, 3, 4]",
-        "agreement": "False",
-        "clusters": "5",
-    }
-    assert given.keys() < swarm_arguments().keys()
-    options = make_parser().parse_args(swarm_command(dict.fromkeys(swarm_arguments(), "") | given))
-    assert (str(options.positions), options.arena) == ("a b.csv", [-1, -2, 3, 4])
-    assert (options.agreement, options.clusters, options.blur, options.robots) == (
-        False,
-        "5",
-        None,
-        1000,
-    )
 
 
 def test_bench_prints_a_table(csclust):

@@ -94,9 +94,31 @@ def test_the_fish(csclust, tmp_path, data):
     assert cost_ratio(np.c_[rows["x"], rows["y"]], rows["coalition"], 5) <= 1.05
 
 
-def test_any_id_gets_a_valid_namespace():
-    from csclust_ros.nodes.swarm import namespaces
+def test_hosted_and_stand_alone_robots_form_one_fleet(observer, robot, start, tmp_path):
+    for name, x in (("scout", 8), ("mate", 7.8)):
+        observer.pose(name, x, 8)
+        robot(name)
+    latest = observer.coalitions("scout", "mate", "r0", "r1", "r2")
+    observer.until_grouped(latest, ["scout", "mate"])
+    (tmp_path / "p.csv").write_text("x,y\n" + "-8,-8\n-8,-7.8\n8,-8\n" * 4)
+    swarm = start("swarm", "p.csv", "--arena", -10, -10, 10, 10, "--rounds", 3, "--out", "out")
+    observer.until_grouped(latest, ["scout", "mate"], ["r0", "r1"], ["r2"])
+    observer.until(lambda: swarm.poll() is not None)
+    for report in results(tmp_path / "out")[1]:
+        assert (report["coalitions"], report["status"]["agreed"]) == (3, 12)
 
-    assert namespaces(["7", "scout_1"]) == ["/r7", "/scout_1"]
-    for names in (["7", "r7"], ["a b", "c"], ["a__b", "c"]):
-        assert namespaces(names) == ["/robot_0", "/robot_1"]
+
+def test_markers_and_status_show_a_swarm(observer, start, csclust):
+    from visualization_msgs.msg import MarkerArray
+
+    heard = observer.collect(MarkerArray, "/csclust/markers", 10)
+    swarm = start("swarm", "--robots", 40, "--clusters", 2, "--rounds", 999, "--markers")
+    observer.until(lambda: heard)
+    robots, *centres = heard[-1].markers
+    assert (
+        len(robots.points) == 40
+        and len({(c.r, c.g, c.b) for c in robots.colors}) == len(centres) == 2
+    )
+    assert "hosts 40 robots: 40 robots, 2 coalitions, 40 agreed" in csclust("status").stdout
+    swarm.terminate()
+    assert swarm.wait(20) == 0

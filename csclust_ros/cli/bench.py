@@ -8,16 +8,16 @@ from argparse import Namespace
 from csclust_ros.errors import InputError
 from csclust_ros.evaluation.figures import TABLE_HEAD, Bench
 
-PARTS = ("paper", "cost", "fleets", "networks", "changes", "data")
+PARTS = ("paper", "cost", "robot", "fleets", "networks", "changes", "data")
 
 
-def run(options: Namespace) -> None:
+def bench(options: Namespace) -> None:
     for name in set(options.parts) - set(PARTS):
         raise InputError(f"there is no part {name!r}; they are {', '.join(PARTS)}")
-    bench = Bench(options.seed, options.quick, options.data, options.baseline)
+    inputs = Bench(options.seed, options.quick, options.data, options.baseline)
     lacking = {
-        "data": "" if bench.data else "--data",
-        "cost": "" if bench.baseline else "--baseline",
+        "data": "" if inputs.data else "--data",
+        "cost": "" if inputs.baseline else "--baseline",
     }
     for name in options.parts or PARTS:
         if not options.parts and lacking.get(name):
@@ -28,6 +28,6 @@ def run(options: Namespace) -> None:
         except ImportError as error:
             raise InputError(f'bench needs {error.name}: pip install ".[bench]"') from None
         print(f"## {name}\n\n{TABLE_HEAD}")
-        for figure in part.figures(bench):
+        for figure in part.figures(inputs):
             print(figure.table_row(), flush=True)
         print()

@@ -7,6 +7,7 @@ import logging
 import os
 import signal
 import sys
+from argparse import Namespace
 from collections.abc import Sequence
 
 from csclust_ros.cli.options import make_parser
@@ -14,6 +15,7 @@ from csclust_ros.errors import InputError
 
 BAD_INPUT = 2
 INTERRUPTED = 130
+NODES = ("robot", "swarm", "drive", "record")
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -25,21 +27,27 @@ def main(arguments: Sequence[str] | None = None) -> int:
     logging.getLogger("csclust_ros").setLevel(logging.INFO)
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, _interrupt)
+    options = Namespace(command=None)
     try:
         options = make_parser().parse_args(words[:ours])
         options.ros_args = words[ours:]
         # Each command's libraries load only when it runs, which keeps --help quick.
-        importlib.import_module(f"csclust_ros.cli.{options.module}").run(options)
+        module = importlib.import_module(f"csclust_ros.cli.{options.module}")
+        return getattr(module, options.command)(options) or 0
     except BaseException as error:
         # An interrupt inside an extension's import comes out as some other error.
         if signal.getsignal(signal.SIGINT) == signal.SIG_IGN:
             print("csclust: interrupted", file=sys.stderr)
-            return INTERRUPTED
+            # Being stopped is how a node ends, unless it was asked for results that it now lacks.
+            is_node = options.command in NODES and not getattr(options, "out", None)
+            return 0 if is_node else INTERRUPTED
+        if isinstance(error, BrokenPipeError):  # such as into head
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            return 1
         if not isinstance(error, (InputError, OSError)):
             raise
         print("csclust: error:", " ".join(str(error).split()), file=sys.stderr)
         return BAD_INPUT
-    return 0
 
 
 def _interrupt(_number: int, _frame: object) -> None:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import argparse
-import contextlib
 import re
 from collections.abc import Callable
 from pathlib import Path
@@ -11,7 +10,7 @@ from typing import Any, NoReturn
 
 from csclust_ros import __version__
 from csclust_ros.errors import InputError
-from csclust_ros.settings import SPECS
+from csclust_ros.settings import RobotSettings, Settings, Spec
 
 MAX_ROBOTS = 1_000_000
 MAX_ROUNDS = 1_000_000
@@ -26,6 +25,16 @@ class Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
         raise InputError(message)
 
+    def add_number(
+        self, name: str, default: float | None, bounds: tuple[float, float], metavar: str, doc: str
+    ) -> argparse.Action:
+        """An option within `bounds`, which are whole numbers for a whole number."""
+        spec = Spec(0, type(bounds[0]), doc, least=bounds[0], most=bounds[1])
+        doc += "" if default is None else f" Default: {default}."
+        return self.add_argument(
+            name, type=_checker(name, spec), default=default, metavar=metavar, help=doc
+        )
+
 
 def make_parser() -> Parser:
     parser = Parser(prog="csclust", description="Coalitions for robot fleets, without a server.")
@@ -34,95 +43,113 @@ def make_parser() -> Parser:
 
     def command(name: str, module: str, summary: str) -> Parser:
         added = commands.add_parser(name, help=summary, description=summary)
-        added.set_defaults(module=module)
+        added.set_defaults(module=module)  # which has a function of the command's name
         return added
 
+    add_settings(command("robot", "ros", "Run one robot's node."), RobotSettings)
     add_swarm_options(command("swarm", "fleet", "Run one ROS 2 node for each robot, over DDS."))
     add_fleet_options(command("simulate", "fleet", "Run the same protocol over in-memory links."))
 
+    status = command("status", "ros", "Print a running fleet's coalitions, or why it has none.")
+    status.add_argument("--fleet", help="Only this fleet.")
+    status.add_number("--wait", 3.0, (0.0, 600), "SECONDS", "How long to listen.")
+
+    drive = command("drive", "ros", "Run kinematic robots that report poses and follow goal_pose.")
+    drive.add_argument("positions", type=Path, metavar="POSITIONS", help="Where they start.")
+    drive.add_argument("--frame", default="map", help="Of their poses. Default: map.")
+    drive.add_number("--speed", 0.5, (0.0, 1000), "M/S", "Of every robot.")
+
+    record = command("record", "ros", "Record a running fleet's packets, decisions and poses.")
+    record.add_argument("bag", type=Path, metavar="DIR", help="A new folder.")
+
+    replay = command("replay", "replay", "Recompute a bag's rounds, and report what differs.")
+    replay.add_argument("bag", type=Path, metavar="BAG")
+    replay.add_argument("--decoder", default="onnx", help=Settings.specs()["decoder"].doc)
+
     train = command("train", "train", "Train a decoder. Run it again to resume.")
     train.add_argument("--out", type=Path, required=True, metavar="DIR", help="Folder to write to.")
-    train.add_argument("--seed", type=_whole(0, 2**63), default=0, help="Default: %(default)s.")
-    train.add_argument(
-        "--steps", type=_whole(1, 10**8), default=TRAINING_STEPS, help="Default: %(default)s."
-    )
+    train.add_number("--seed", 0, (0, 2**63 - 1), "S", "Fixes every draw.")
+    train.add_number("--steps", TRAINING_STEPS, (1, 10**8), "N", "Batches to learn from.")
 
     bench = command("bench", "bench", "Measure quality, traffic and cost.")
     bench.add_argument("parts", nargs="*", metavar="PART", help="As in docs/benchmarks.md.")
     bench.add_argument("--data", type=Path, metavar="DIR", help="Folder of the public data sets.")
     bench.add_argument("--baseline", type=Path, metavar="FILE", help="The many_nodes.py script.")
     bench.add_argument("--quick", action="store_true", help="A tenth of the scenes.")
-    bench.add_argument(
-        "--seed", type=_whole(0, 2**32), default=1_000_000, help="Of the first scene."
-    )
+    bench.add_number("--seed", 1_000_000, (0, 2**32), "S", "Of the first scene.")
     return parser
 
 
+def add_settings(parser: Parser, kind: type[Settings]) -> list[argparse.Action]:
+    shapes: dict[type, dict[str, Any]] = {
+        bool: {"action": argparse.BooleanOptionalAction},
+        tuple: {"nargs": 4, "metavar": ("XMIN", "YMIN", "XMAX", "YMAX")},
+    }
+    return [
+        parser.add_argument(
+            f"--{name.replace('_', '-')}", help=spec.description, **shapes.get(spec.kind, {})
+        )
+        for name, spec in kind.specs().items()
+    ]
+
+
+def given_settings(options: argparse.Namespace, kind: type[Settings]) -> dict[str, Any]:
+    values = {name: getattr(options, name) for name in kind.specs()}
+    return {name: value for name, value in values.items() if value is not None}
+
+
 def add_fleet_options(parser: Parser) -> list[argparse.Action]:
-    add = parser.add_argument
-    actions = [
+    add, add_number = parser.add_argument, parser.add_number
+    return [
         add(
             "positions",
             nargs="?",
             type=Path,
             metavar="POSITIONS",
-            help="A table with x and y, and optionally id and t. Default: a generated scene.",
+            help="A table with x and y, and optionally id and t; or a bag. Default: generated.",
         ),
-        add(
-            "--robots",
-            type=_whole(1, MAX_ROBOTS),
-            default=1000,
-            metavar="N",
-            help="Size of the generated scene. Default: 1000.",
-        ),
+        add_number("--robots", 1000, (1, MAX_ROBOTS), "N", "Size of the generated scene."),
         add(
             "--graph",
             default="random",
             metavar="random:P|range:R|full",
             help="Who hears whom. Default: about 20 random neighbours, redrawn each step.",
         ),
-        add("--loss", type=_chance, default=0.0, metavar="P", help="Chance of loss on each link."),
-        add(
-            "--arena",
-            nargs=4,
-            type=float,
-            metavar=("XMIN", "YMIN", "XMAX", "YMAX"),
-            help="The area that the fleet shares. Default: fitted to the file.",
-        ),
-        add("--rounds", type=_whole(1, MAX_ROUNDS), metavar="R", help="Default: one a frame."),
-        add("--seed", type=_whole(0, 2**63), metavar="S", help="Fixes every draw, even the blur."),
+        add_number("--loss", 0.0, (0.0, 1), "P", "Chance of loss on each link."),
+        add_number("--rounds", None, (1, MAX_ROUNDS), "R", "Default: one for each frame."),
+        add_number("--seed", None, (0, 2**63 - 1), "S", "Fixes every draw, even the blur."),
         add("--out", type=Path, metavar="DIR", help="Write assignments.csv and report.json here."),
         add("--params-file", type=Path, metavar="FILE", help="Settings, as config/defaults.yaml."),
+        *add_settings(parser, Settings),
     ]
-    for name, spec in SPECS.items():
-        kind: Any = argparse.BooleanOptionalAction if spec.kind is bool else "store"
-        actions.append(add(f"--{name.replace('_', '-')}", action=kind, help=spec.description))
-    return actions
 
 
 def add_swarm_options(parser: Parser) -> list[argparse.Action]:
-    discovery = parser.add_argument(
-        "--discovery",
-        choices=("localhost", "environment"),
-        default="localhost",
-        help="Keep DDS on this machine (the default), or leave it as the environment sets it.",
-    )
-    return [*add_fleet_options(parser), discovery]
+    add = parser.add_argument
+    return [
+        *add_fleet_options(parser),
+        add(
+            "--record", type=Path, metavar="DIR", help="Record every packet and decision as a bag."
+        ),
+        add(
+            "--markers",
+            action=argparse.BooleanOptionalAction,
+            help="Publish RViz markers, which show the robots' true positions.",
+        ),
+        add(
+            "--discovery",
+            choices=("localhost", "environment"),
+            default="localhost",
+            help="Keep DDS on this machine (the default), or leave it as the environment sets it.",
+        ),
+    ]
 
 
-def _chance(text: str) -> float:
-    with contextlib.suppress(ValueError):
-        if 0 <= float(text) <= 1:
-            return float(text)
-    raise argparse.ArgumentTypeError(f"{text!r} is not a number from 0 to 1")
+def _checker(name: str, spec: Spec) -> Callable[[str], Any]:
+    def check(text: str) -> Any:
+        try:
+            return spec.checked(name, text)
+        except InputError as error:  # argparse would replace a ValueError's message with its own
+            raise argparse.ArgumentTypeError(str(error).removeprefix(f"{name} = ")) from None
 
-
-def _whole(least: int, most: int) -> Callable[[str], int]:
-    def parse(text: str) -> int:
-        if not re.fullmatch(r"[0-9]{1,20}", text) or not least <= int(text) <= most:
-            raise argparse.ArgumentTypeError(
-                f"{text!r} is not a whole number from {least} to {most}"
-            )
-        return int(text)
-
-    return parse
+    return check

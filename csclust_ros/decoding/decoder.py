@@ -91,7 +91,7 @@ class NetworkDecoder:
 
 def _steadiest(cloud: Cloud, fresh: np.ndarray, earlier: np.ndarray) -> np.ndarray:
     """The last table's centres, moved with the crowd, unless `fresh` ones are clearly better."""
-    has_table = (earlier[..., 0] < FAR).any(axis=1)
+    has_table = earlier[..., 0].min(axis=1) < FAR
     if not has_table.any():
         return fresh
     followed = cloud.lloyd(np.where(has_table[:, None, None], earlier, fresh), 3).centres

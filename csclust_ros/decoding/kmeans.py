@@ -19,7 +19,7 @@ class Partition:
         rank = np.argsort(np.argsort(self.shares, axis=1), axis=1)
         outranked = rank[:, :, None] < rank[:, None, :]
         close = distances(self.centres, self.centres) < separation
-        return (outranked & close).any(axis=2)
+        return np.asarray((outranked & close).any(axis=2))
 
     def without(self, dropped: np.ndarray) -> np.ndarray:
         """The centres, with those marked in `dropped` (batch, k) unused. The largest stays."""

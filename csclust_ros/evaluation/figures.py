@@ -13,6 +13,7 @@ from tqdm import tqdm
 from csclust_ros.errors import InputError
 
 COMPARISONS = {">=": operator.ge, "<=": operator.le}
+ISOLATION = {"ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST", "ROS_DOMAIN_ID": "88"}
 TABLE_HEAD = "| What | Measured | Target | Met | Scalars |\n|---|---|---|---|---|"
 
 

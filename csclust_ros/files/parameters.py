@@ -1,4 +1,4 @@
-"""Settings as a ROS 2 parameter file."""
+"""Settings as a ROS 2 parameter file, and as the reference table."""
 
 from __future__ import annotations
 
@@ -10,33 +10,46 @@ import yaml
 
 from csclust_ros.errors import InputError
 from csclust_ros.files.table import read_text
-from csclust_ros.settings import SPECS, Settings
+from csclust_ros.settings import PARAMETERS_FORMAT, RobotSettings, Settings, Spec, check_parameters
 
-PARAMETERS_FORMAT = 1
+
+def read_yaml(path: Path) -> dict[str, Any]:
+    try:
+        document = yaml.safe_load(read_text(path))
+    except (yaml.YAMLError, RecursionError, ValueError) as error:
+        if isinstance(error, InputError):
+            raise
+        raise InputError(f"{path} is not valid YAML: {error}") from None
+    if not isinstance(document, dict):
+        raise InputError(f"{path} holds no YAML mapping")
+    return document
 
 
 def read_parameters(path: Path) -> dict[str, Any]:
-    try:
-        document = yaml.safe_load(read_text(path))
-    except (yaml.YAMLError, RecursionError) as error:
-        raise InputError(f"{path} is not valid YAML: {error}") from None
-    section = document.get("/**") if isinstance(document, dict) else None
+    section = read_yaml(path).get("/**")
     values = section.get("ros__parameters") if isinstance(section, dict) else None
     if not isinstance(values, dict):
         raise InputError(f"{path} has no ros__parameters under /**")
-    version = values.pop("format", PARAMETERS_FORMAT)
-    if version != PARAMETERS_FORMAT:
-        raise InputError(f"{path} has format {version}, but this release reads {PARAMETERS_FORMAT}")
-    for name in values.keys() - SPECS.keys():
-        raise InputError(f"{path}: {name!r} is not a setting; they are {', '.join(SPECS)}")
-    return values
+    return check_parameters(values, str(path))
 
 
 def default_parameters() -> str:
     """The text of config/defaults.yaml."""
     lines = [f"format: {PARAMETERS_FORMAT}"]
-    for name, spec in SPECS.items():
-        value = getattr(Settings(), name)
+    for name, spec in RobotSettings.specs().items():
         lines += ["", *(f"# {line}" for line in textwrap.wrap(spec.description, 90))]
-        lines.append(yaml.safe_dump({name: "auto" if value is None else value}).strip())
+        lines.append(f"{name}: {_default(spec)}")
     return "/**:\n  ros__parameters:\n" + textwrap.indent("\n".join(lines), "    ") + "\n"
+
+
+def reference_table() -> str:
+    """The table of docs/reference.md."""
+    lines = ["| Setting | Default | Meaning | In |", "|---|---|---|---|"]
+    for name, spec in RobotSettings.specs().items():
+        where = "all" if name in Settings.specs() else "robot" + ", live" * spec.live
+        lines.append(f"| `{name}` | `{_default(spec)}` | {spec.description} | {where} |")
+    return "\n".join(lines) + "\n"
+
+
+def _default(spec: Spec) -> str:
+    return "auto" if spec.default is None else yaml.safe_dump([spec.default])[2:].strip()

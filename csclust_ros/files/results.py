@@ -55,3 +55,26 @@ def summarise(result: RoundResult) -> dict[str, Any]:
         "dropped": result.dropped,
         "steps": result.steps,
     }
+
+
+def headline(result: RoundResult) -> str:
+    return (
+        "{robots} robots, {coalitions} coalitions, {status[agreed]} agreed, "
+        "{same_table} with the same table"
+    ).format(**summarise(result))
+
+
+def coalition_lines(result: RoundResult) -> list[str]:
+    """A table of the coalitions that most robots agreed on, if any did."""
+    decided = result.decisions
+    holders = np.flatnonzero(
+        decided.holders_of_commonest_table() & (decided.status == Status.AGREED)
+    )
+    ids, first, sizes = np.unique(decided.coalition[holders], return_index=True, return_counts=True)
+    width = np.ptp(result.frame.points, axis=0).max() or 1
+    digits = max(0, 3 - int(np.floor(np.log10(width))))
+    rows = zip(ids, sizes, decided.centre[holders[first]], strict=True)
+    lines = [
+        f"{number:9}  {size:6}  ({x:.{digits}f}, {y:.{digits}f})" for number, size, (x, y) in rows
+    ]
+    return ["coalition  robots  centre", *lines] if lines else []

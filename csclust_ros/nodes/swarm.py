@@ -1,29 +1,28 @@
-"""Many robots as real nodes in one process: a node and publisher each, and one shared receiver."""
+"""Many robots as real nodes in one process: a node and publishers each, and one shared receiver."""
 
 from __future__ import annotations
 
-import os
-import re
 import time
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from typing import Any
 
-import rclpy
+from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
 from rclpy.context import Context
 from rclpy.node import Node
 from rclpy.parameter import Parameter
-from rclpy.signals import SignalHandlerOptions
+from rclpy.serialization import serialize_message
+from std_msgs.msg import Header
+from visualization_msgs.msg import MarkerArray
 
-from csclust_ros.errors import InputError
-from csclust_ros.msg import Packet
-from csclust_ros.nodes.topics import PACKET_QUEUE, PACKETS, lossy
+import csclust_ros.msg as msg
+from csclust_ros.files.bag_writer import BagWriter
+from csclust_ros.files.results import coalition_lines, headline
+from csclust_ros.nodes import messages, qos
+from csclust_ros.nodes.runtime import NO_EVENTS, Inbox, executor_for, seconds
+from csclust_ros.protocol.charter import Charter
 from csclust_ros.simulation.host import SLICES
-
-try:
-    from rclpy.event_handler import PublisherEventCallbacks
-except ImportError:  # Humble
-    from rclpy.qos_event import PublisherEventCallbacks  # type: ignore[no-redef]
+from csclust_ros.simulation.replay import RoundResult
+from csclust_ros.topics import DIAGNOSTICS, NODE_NAME, namespaces, shared_topic
 
 DISCOVERY_SECONDS = 1.0  # lets recorders and other robots find the publishers before they speak
 
@@ -31,85 +30,139 @@ DISCOVERY_SECONDS = 1.0  # lets recorders and other robots find the publishers b
 class LightNode(Node):
     """A node with no endpoints but those asked for: DDS costs grow with their number."""
 
-    def __init__(self, name: str, namespace: str, context: Context) -> None:
+    def __init__(self, name: str, namespace: str, context: Context, **overrides: bool) -> None:
+        overrides["start_type_description_service"] = False
         super().__init__(
             name,
             namespace=namespace,
             context=context,
+            use_global_arguments=False,  # a remapped namespace would put them all in one
             enable_rosout=False,
             start_parameter_services=False,
-            parameter_overrides=[Parameter("start_type_description_service", value=False)],
+            parameter_overrides=[Parameter(key, value=value) for key, value in overrides.items()],
         )
 
     def create_publisher(self, msg_type: Any, topic: str, *args: Any, **kwargs: Any) -> Any:
         if topic == "/parameter_events":  # rclpy has no switch for it
             return None
-        return super().create_publisher(msg_type, topic, *args, **kwargs)
+        return super().create_publisher(msg_type, topic, *args, event_callbacks=NO_EVENTS, **kwargs)
 
 
-class DdsTransport:
-    def __init__(self, names: Sequence[str], period: float, context: Context) -> None:
-        quiet, qos = PublisherEventCallbacks(use_default_callbacks=False), lossy(1)
-        self._nodes = [LightNode("csclust", name, context) for name in namespaces(names)]
-        self._publishers = [
-            node.create_publisher(Packet, PACKETS, qos, event_callbacks=quiet)
-            for node in self._nodes
-        ]
-        self._radio = LightNode("csclust_radio", "", context)
-        self._subscription = self._radio.create_subscription(
-            Packet, PACKETS, lambda _: None, lossy(PACKET_QUEUE), raw=True
+class Swarm:
+    """The host's transport, and the outlet for each round's decisions."""
+
+    def __init__(
+        self,
+        context: Context,
+        charter: Charter,
+        names: Sequence[str],
+        markers: bool,
+        bag: BagWriter | None,
+    ) -> None:
+        self._charter, self._names, self._bag = charter, names, bag
+        # This node takes the ROS arguments: its namespace, remappings and clock serve for all.
+        self._radio = radio = Node(
+            f"{NODE_NAME}_radio", context=context, start_parameter_services=False
         )
-        self._slice_seconds = period / SLICES
+        self._executor, fleet = executor_for(radio), charter.settings.fleet
+        self._inbox = Inbox(
+            radio, msg.Packet, shared_topic(fleet, "packets"), qos.LOSSY_FROM_MANY, True
+        )
+        self._diagnostics = radio.create_publisher(DiagnosticArray, DIAGNOSTICS, 10)
+        self._charters = radio.create_publisher(
+            msg.Charter, shared_topic(fleet, "charters"), qos.LATCHED
+        )
+        self._markers = markers and radio.create_publisher(
+            MarkerArray, shared_topic(fleet, "markers"), 1
+        )
+        self._namespaces = [radio.get_namespace().rstrip("/") + name for name in namespaces(names)]
+        nodes = [LightNode(NODE_NAME, namespace, context) for namespace in self._namespaces]
+        self._nodes = nodes
+        self._packets = [
+            n.create_publisher(msg.Packet, self._inbox.topic, qos.LOSSY) for n in nodes
+        ]
+        self._coalitions = [
+            n.create_publisher(msg.Coalition, "coalition", qos.LATCHED) for n in nodes
+        ]
+
+        described = messages.charter(radio.get_fully_qualified_name(), charter)
+        self._charters.publish(described)
+        self._record(self._charters.topic_name, "csclust_ros/msg/Charter", "latched", described)
+        self._last: RoundResult | None = None
+        self._present: set[int] = set()
+        self._reported_at = self._slice_end = 0.0
         time.sleep(DISCOVERY_SECONDS)
-        self._slice_end = time.monotonic()
 
     def exchange(self, senders: Sequence[int], datagrams: Sequence[bytes]) -> list[bytes]:
         for sender, datagram in zip(senders, datagrams, strict=True):
-            self._publishers[sender].publish(datagram)
-        # A host that falls behind lets its robots' timers slip, and never bursts to catch up.
-        now = time.monotonic()
-        self._slice_end = max(self._slice_end + self._slice_seconds, now)
-        time.sleep(self._slice_end - now)
-        # An executor would rebuild its wait set for every packet.
-        received: list[bytes] = []
-        with self._subscription.handle:
-            handle = self._subscription.handle
-            while len(received) < PACKET_QUEUE and (taken := handle.take_message(Packet, True)):
-                received.append(taken[0])
+            self._packets[sender].publish(datagram)
+        self._wait_for_slice()
+        received = self._inbox.take()
+        for datagram in received if self._bag else ():
+            self._record(self._inbox.topic, "csclust_ros/msg/Packet", "best_effort", datagram)
         return received
 
+    def publish(self, result: RoundResult) -> None:
+        header, rows = self._header(), result.frame.rows.tolist()
+        names = [self._names[row] for row in rows]
+        decisions = messages.each_coalition(header, names, result.decisions)
+        for row, position, decision in zip(rows, result.frame.points, decisions, strict=True):
+            if self._bag:  # true positions go into the bag alone, never onto the network
+                topic, pose = (
+                    f"{self._namespaces[row]}/pose",
+                    messages.pose_stamped(header, position),
+                )
+                self._record(topic, "geometry_msgs/msg/PoseStamped", "reliable", pose, header)
+            self._announce(row, decision, header)
+        for row in self._present.difference(rows):
+            self._announce(
+                row, msg.Coalition(header=header, robot_id=self._names[row], id=-1), header
+            )
+        self._last, self._present = result, set(rows)
 
-def namespaces(names: Sequence[str]) -> list[str]:
-    """/r7 for the id 7, /scout for scout, and /robot_ROW for all if any id makes no such name."""
-    plain = [f"/r{name}" if name[0].isdigit() else f"/{name}" for name in names]
-    valid = all(re.fullmatch(r"/[A-Za-z](_?[A-Za-z0-9])*", name) for name in plain)
-    if valid and len(set(plain)) == len(plain):
-        return plain
-    return [f"/robot_{row}" for row in range(len(names))]
+    def _announce(self, row: int, decision: msg.Coalition, header: Header) -> None:
+        self._coalitions[row].publish(decision)
+        topic = f"{self._namespaces[row]}/coalition"
+        self._record(topic, "csclust_ros/msg/Coalition", "latched", decision, header)
 
+    def _record(
+        self, topic: str, kind: str, profile: str, message: Any, header: Header | None = None
+    ) -> None:
+        if self._bag:
+            stamp = (header or self._header()).stamp
+            data = message if isinstance(message, bytes) else serialize_message(message)
+            self._bag.write(topic, kind, profile, stamp.sec * 10**9 + stamp.nanosec, data)
 
-def keep_discovery_on_localhost() -> None:
-    """Call before ROS starts. A sourced distribution sets the range to SUBNET, so it is replaced."""
-    os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
-    os.environ.pop("ROS_STATIC_PEERS", None)
-    if PublisherEventCallbacks.__module__ == "rclpy.qos_event":  # Humble has only the older switch
-        os.environ["ROS_LOCALHOST_ONLY"] = "1"
+    def _wait_for_slice(self) -> None:
+        # A host that falls behind lets its robots' timers slip, and never bursts to catch up.
+        length = self._charter.settings.period / SLICES
+        self._slice_end = max(self._slice_end + length, seconds(self._radio))
+        while 0 < (left := self._slice_end - seconds(self._radio)) <= 2 * length:
+            if self._radio.get_clock().ros_time_is_active:
+                self._executor.spin_once(timeout_sec=0.1)
+            else:
+                time.sleep(left)
+            self._report()
+        self._slice_end = min(self._slice_end, seconds(self._radio))  # time may have jumped back
+        self._report()
 
+    def _report(self) -> None:
+        if time.monotonic() < self._reported_at + 1:
+            return
+        self._reported_at, last, header = time.monotonic(), self._last, self._header()
+        name, arena = self._radio.get_fully_qualified_name(), self._charter.arena
+        if self._diagnostics.get_subscription_count():
+            values = {"fleet": self._charter.settings.fleet, "hosted": len(self._names)}
+            values["table"] = "\n".join(coalition_lines(last)) if last else ""
+            summary = headline(last) if last else "in its first round"
+            self._diagnostics.publish(
+                messages.diagnostics(header, name, DiagnosticStatus.OK, summary, values)
+            )
+        if self._markers and last:
+            self._markers.publish(
+                messages.markers(header, name, last.frame.points, last.decisions, arena)
+            )
 
-@contextmanager
-def dds_transport(
-    names: Sequence[str], period: float, ros_args: Sequence[str]
-) -> Iterator[DdsTransport]:
-    context = Context()
-    try:
-        rclpy.init(
-            args=["csclust", *ros_args],
-            context=context,
-            signal_handler_options=SignalHandlerOptions.NO,
-        )
-    except RuntimeError as error:
-        raise InputError(f"ROS could not start: {error}") from None
-    try:
-        yield DdsTransport(names, period, context)
-    finally:
-        context.try_shutdown()
+    def _header(self) -> Header:
+        stamp = self._radio.get_clock().now().to_msg()
+        return Header(stamp=stamp, frame_id=self._charter.settings.frame)

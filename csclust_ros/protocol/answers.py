@@ -39,6 +39,7 @@ class Decisions:
     coalition: np.ndarray  # (robots,), NO_COALITION before the first decode
     centre: np.ndarray  # (robots, 2) in the arena's units
     share: np.ndarray  # (robots,) the coalition's estimated part of the fleet
+    round: np.ndarray  # (robots,) that the table is from
     outside: np.ndarray  # (robots,) whether the robot is outside the arena
     tables: Tables  # in unit coordinates
 
@@ -56,6 +57,7 @@ class Answers:
         self._own = Tables.empty(robots, charter.capacity)
         self._agreed = Tables.empty(robots, charter.capacity)
         self._rounds_unagreed = np.full(robots, MEMORY_ROUNDS, np.int64)
+        self._round, self._own_round, self._agreed_round = np.zeros((3, robots), np.int64)
         self._coalition = np.full(robots, NO_COALITION, np.int32)
 
     def forget(self, rows: np.ndarray, status: Status) -> None:
@@ -63,10 +65,11 @@ class Answers:
         self.status[rows], self._coalition[rows] = status, NO_COALITION
         self._rounds_unagreed[rows] = MEMORY_ROUNDS
 
-    def start(self, rows: np.ndarray) -> np.ndarray:
+    def start(self, rows: np.ndarray, numbers: np.ndarray) -> np.ndarray:
         """Count a new round, and give each robot's handicap in its election."""
         unagreed = self._rounds_unagreed[rows]
         self._rounds_unagreed[rows] += 1
+        self._round[rows] = numbers
         return np.select([unagreed >= MEMORY_ROUNDS, unagreed > 0], [STRANGER, LAPSED], 0)
 
     def decode(self, rows: np.ndarray, sketches: np.ndarray, lonely: np.ndarray) -> None:
@@ -75,7 +78,7 @@ class Answers:
         earlier = self._earlier(rows)
         own = self._decoder.decode(sketches, earlier)
         inherit_ids(own, earlier)
-        self._own[rows] = own
+        self._own[rows], self._own_round[rows] = own, self._round[rows]
         keeps = (self.status[rows] == Status.AGREED) & self._fit(rows, self._agreed[rows])
         self.fall_back(rows[~keeps], lonely[~keeps])
 
@@ -95,6 +98,7 @@ class Answers:
         fitting = self._fit(rows, offered)
         agreeing = rows[fitting]
         self._agreed[agreeing], self._rounds_unagreed[agreeing] = offered[fitting], 0
+        self._agreed_round[agreeing] = self._round[agreeing]
         self._set_status(agreeing, Status.AGREED)
         return rows[~fitting]
 
@@ -110,7 +114,8 @@ class Answers:
         coalition = self._coalition[rows] = tables.ids[chosen]
         centre = np.where(coalition[:, None] < 0, np.nan, arena.from_unit(tables.centres[chosen]))
         outside = (status != Status.NO_POSE) & ~arena.contains(positions)
-        return Decisions(status, coalition, centre, tables.shares[chosen], outside, tables)
+        number = np.where(status == Status.AGREED, self._agreed_round[rows], self._own_round[rows])
+        return Decisions(status, coalition, centre, tables.shares[chosen], number, outside, tables)
 
     def _fit(self, rows: np.ndarray, offered: Tables) -> np.ndarray:
         return fits(offered, self._own[rows], self._charter.min_separation / 2)
@@ -119,7 +124,7 @@ class Answers:
         earlier, recent = self._own[rows], self._rounds_unagreed[rows] <= MEMORY_ROUNDS
         earlier[recent] = self._agreed[rows[recent]]
         # A robot that has only just started has an agreed table of nothing.
-        blank = ~earlier.used.any(axis=1)
+        blank = earlier.next_id == 0
         earlier[blank] = self._own[rows[blank]]
         return earlier
 

@@ -53,7 +53,7 @@ class Arena:
 
     def contains(self, points: np.ndarray) -> np.ndarray:
         inside = (points >= (self.x_min, self.y_min)) & (points <= (self.x_max, self.y_max))
-        return inside.all(axis=-1)
+        return inside[..., 0] & inside[..., 1]
 
 
 UNIT_SQUARE = Arena(0.0, 0.0, 1.0, 1.0)

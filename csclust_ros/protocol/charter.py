@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import zlib
-from dataclasses import astuple
+from dataclasses import astuple, replace
 
 from csclust_ros.errors import InputError
 from csclust_ros.protocol.arena import Arena
@@ -12,41 +12,47 @@ from csclust_ros.settings import Settings
 
 PACKET_FORMAT = 1
 MAX_FOUND_CLUSTERS = 20
+DEFAULT_BLUR, DEFAULT_SEPARATION = 0.02, 0.1  # [arena sides]
+SKETCH_SIZES = (96, 512)  # the least and the most that are chosen automatically
 
 
 class Charter:
     """Robots work together only if their charters have the same `digest`."""
 
     def __init__(self, settings: Settings, arena: Arena) -> None:
+        blur = _length("blur", settings.blur, DEFAULT_BLUR, arena)
+        separation = _length("min_separation", settings.min_separation, DEFAULT_SEPARATION, arena)
         self.arena = arena
         self.clusters = settings.clusters
         self.capacity = settings.clusters or MAX_FOUND_CLUSTERS
         self.agreement = settings.agreement
-        self.blur = self._in_sides("blur", settings.blur, default=0.02)
-        self.min_separation = self._in_sides("min_separation", settings.min_separation, default=0.1)
-        size = settings.sketch_size or _sketch_size(settings.clusters or 0)
+        self.blur, self.min_separation = blur / arena.side, separation / arena.side
+        size = settings.sketch_size or _sketch_size(settings.clusters, self.min_separation)
         self.measurement = Measurement(arena.extent, size)
-        lengths = [float(length) + 0.0 for length in (*astuple(arena), self.min_separation)]
-        shared = (
-            PACKET_FORMAT,
-            self.measurement.kind,
-            size,
-            self.clusters,
-            self.agreement,
-            lengths,
+        self.settings = replace(
+            settings, arena=astuple(arena), blur=blur, min_separation=separation, sketch_size=size
         )
+        # Adding 0.0 turns -0.0 into 0.0, which prints differently.
+        lengths = [float(length) + 0.0 for length in (*astuple(arena), separation)]
+        names = (self.measurement.kind, settings.fleet, settings.frame.lstrip("/"))
+        shared = (PACKET_FORMAT, names, size, self.clusters, self.agreement, lengths)
         self.digest = zlib.crc32(repr(shared).encode())
 
-    def _in_sides(self, name: str, length: float | None, default: float) -> float:
-        if length is None:
-            return default
-        if length > self.arena.side:
-            raise InputError(
-                f"{name} = {length:g}, but it must not exceed "
-                f"the arena's longer side, {self.arena.side:g}"
-            )
-        return length / self.arena.side
+
+def _length(name: str, given: float | None, default: float, arena: Arena) -> float:
+    if given is None:
+        return float(f"{default * arena.side:.12g}")  # as a user would write it
+    if given > arena.side:
+        raise InputError(
+            f"{name} = {given:g}, but it must not exceed the arena's longer side, {arena.side:g}"
+        )
+    return given
 
 
-def _sketch_size(clusters: int) -> int:
-    return 96 if clusters <= 10 else min(14 * clusters, 512)
+def _sketch_size(clusters: int | None, separation: float) -> int:
+    least, most = SKETCH_SIZES
+    if clusters is not None:
+        return least if clusters <= 10 else min(14 * clusters, most)
+    # Telling closer groups apart takes higher frequencies, whose number grows as their square.
+    wanted = least * (DEFAULT_SEPARATION / max(separation, 1e-3)) ** 2
+    return min(max(2 * round(wanted / 2), least), most)

@@ -23,6 +23,7 @@ MAX_BURST = 16
 REORDER_WINDOW = 64
 MAX_COMPLAINTS = 256
 MAX_WEIGHT = 1e9
+OTHER_SETTINGS = "other settings"
 
 
 class Batch:
@@ -119,6 +120,14 @@ class Gate:
             peer = repr(sender) if sender else "an unnamed peer"
             self._complaints.append(f"dropping packets from {peer}: {cause}")
 
+    def losses(self, since: float) -> dict[str, float]:
+        """For each peer heard since then, the share of its latest packets that never came."""
+        return {
+            sender: 1 - peer.seen.bit_count() / peer.seen.bit_length()
+            for (sender, _), peer in self._peers.items()
+            if peer.heard_at >= since
+        }
+
     def take_complaints(self) -> list[str]:
         """Lines for the log: one for each peer and cause, ever."""
         lines, self._complaints = self._complaints, []
@@ -126,7 +135,7 @@ class Gate:
 
     def _fault(self, packet: Packet) -> str:
         if packet.settings != self._charter.digest:
-            return "other settings"
+            return OTHER_SETTINGS
         if packet.values and len(packet.values) != self._charter.measurement.size:
             return "wrong length"
         if not (0 <= packet.scale <= 1.001 / 127 and 0 <= packet.weight <= MAX_WEIGHT):

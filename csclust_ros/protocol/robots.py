@@ -85,6 +85,8 @@ class Robots:
         """Move robots to `positions` (rows, 2). Those that were off boot."""
         self.positions[rows] = positions
         rows = rows[self._phase[rows] == OFF]
+        if not len(rows):
+            return
         self._phase[rows], self._age[rows], self._sequence[rows] = LISTENING, 0, 0
         self.boot[rows] = self._rng.integers(WRAP, size=len(rows))
         self._rounds.start(rows, np.full(len(rows), first_round - 1))
@@ -111,8 +113,7 @@ class Robots:
         self._answer(heard.receivers[~in_round | ~heard.batch.has_table[heard.indices]])
         heard = heard.where(in_round)
         batch, rows, indices = heard.batch, heard.receivers, heard.indices
-        self._phase[rows[self._lonely[rows]]] = WORKING  # even one that had finished by itself
-        self._lonely[rows] = False
+        self._meet(rows[self._lonely[rows]])
         self._watch.hear(heard)
         if self.charter.agreement:
             self._hear_election(heard)
@@ -165,13 +166,23 @@ class Robots:
         points = measurement.confine(self.charter.arena.to_unit(self.positions[rows]))
         self._averaging.start(rows, measurement(measurement.confine(self._blur(rows, points))))
         self._rounds.start(rows, numbers)
-        self._election.start(rows, self._answers.start(rows) + LATE * late)
+        self._election.start(rows, self._answers.start(rows, self.round[rows]) + LATE * late)
         self._watch.start(rows)
         self._gathering.start(rows)
-        self._phase[rows], self._lonely[rows], self._table[rows] = WORKING, True, b""
+        self._lonely[rows], self._table[rows], self._rest_age[rows] = True, b"", NEVER
+        self._begin(rows)
+
+    def _begin(self, rows: np.ndarray) -> None:
+        self._phase[rows], self._decoded_age[rows] = WORKING, NEVER
         self._age[rows] = self._news_age[rows] = self._sent_age[rows] = self._mixed_age[rows] = 0
         self._owed[rows] = self._summed[rows] = 0
-        self._decoded_age[rows] = self._rest_age[rows] = NEVER
+
+    def _meet(self, rows: np.ndarray) -> None:
+        """The first company in a round. Whoever spoke only to an empty room begins again."""
+        self._lonely[rows] = False
+        rows = rows[self._age[rows] >= pacing.MIN_SKETCHES]
+        self._begin(rows)
+        self._rest_age[rows] = np.minimum(self._rest_age[rows], 0)
 
     def _in_round(self, heard: Deliveries) -> np.ndarray:
         same = heard.batch.round[heard.indices] == self.round[heard.receivers]
@@ -183,11 +194,14 @@ class Robots:
         # Leaving at once would pull along neighbours that the table has yet to reach.
         resting = (self._phase == RESTING) & (self._age >= self._rest_age + pacing.RELAY_STEPS)
         booting = self._phase[heard.receivers] == LISTENING
+        # A robot whose host paces it has been told its first round, and joins no earlier one.
+        ahead = lead(heard.batch.round[heard.indices], self.round[heard.receivers]) > 0
+        adopting = booting & (ahead | np.isinf(self.round_limit[heard.receivers]))
         free = ~booting & ~self.waiting[heard.receivers]
         following = self._rounds.to_follow(
             heard.where(free), self._election.ticket, resting, self._lonely
         )
-        for calls in (heard.where(booting), following):
+        for calls in (heard.where(adopting), following):
             rows, first = np.unique(calls.receivers, return_index=True)
             numbers = calls.batch.round[calls.indices[first]]
             in_time = (lead(numbers, self.round[rows]) == 1) & (self._phase[rows] != LISTENING)

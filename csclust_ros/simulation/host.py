@@ -11,6 +11,7 @@ import numpy as np
 from csclust_ros.protocol.gate import Batch, Gate
 from csclust_ros.protocol.packet import Packet
 from csclust_ros.protocol.robots import Robots
+from csclust_ros.protocol.rounds import WRAP
 from csclust_ros.simulation.graphs import ELSEWHERE
 from csclust_ros.simulation.radio import Radio
 
@@ -41,6 +42,8 @@ class Host:
         self.periods = np.ones(count)
         self._next_step = rng.random(count)
         self._transport = transport
+        self._foreign_round: int | None = None  # of the last packet from another process
+        self._held_back: list[Packet] = []
         self._row_of = {name: row for row, name in enumerate(robots.names)}
 
     def show(self, rows: np.ndarray, positions: np.ndarray, first_round: int = 0) -> None:
@@ -61,7 +64,10 @@ class Host:
         datagrams = self._transport.exchange(
             [self._row_of[packet.sender] for packet in sent], [packet.to_bytes() for packet in sent]
         )
-        packets, senders = self._identify(self.gate.admit(datagrams, self.now))
+        packets, senders = self._identify(self._held_back + self.gate.admit(datagrams, self.now))
+        self._held_back = []
+        if (senders == ELSEWHERE).any():
+            self._mind_foreigners([packets[i] for i in np.flatnonzero(senders == ELSEWHERE)])
         for line in self.gate.take_complaints():
             log.warning("%s", line)
         if packets:
@@ -74,8 +80,16 @@ class Host:
         """Let every robot go through one round, and return when the last has finished."""
         robots, rows = self.robots, np.flatnonzero(self.robots.present)
         robots.round_limit[:] = robots.rounds_finished + 1
-        while not (robots.waiting[rows].all() and robots.rested(rows).all()):
+        while not (robots.waiting[rows].all() and (self._held_back or robots.rested(rows).all())):
             self.advance()
+
+    def next_round(self) -> int:
+        """The number for robots that boot now: one that no robot we know of has begun."""
+        running = self.robots.round[self.robots.present]
+        if not len(running):
+            self.advance()  # hears whatever is on the air already
+        latest = int(running[0]) if len(running) else self._foreign_round
+        return 0 if latest is None else latest + 1
 
     def run_freely(self, rounds: int) -> None:
         """Hold no robot back, and return once each has finished this many more rounds."""
@@ -84,6 +98,14 @@ class Host:
         wanted = robots.rounds_finished[rows] + rounds
         while (robots.rounds_finished[rows] < wanted).any():
             self.advance()
+
+    def _mind_foreigners(self, packets: list[Packet]) -> None:
+        """Other processes do not wait for our next frame, so their first packets wait for it."""
+        self._foreign_round = packets[-1].round
+        waiting, present = self.robots.waiting, self.robots.present
+        if present.any() and waiting[present].all():
+            upcoming = (int(self.robots.round[present][0]) + 1) % WRAP
+            self._held_back = [packet for packet in packets if packet.round == upcoming]
 
     def _identify(self, packets: list[Packet]) -> tuple[list[Packet], np.ndarray]:
         """The packets and their senders' rows, less any from elsewhere that use a hosted id."""

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -57,7 +56,6 @@ class RoundResult:
     traffic: Traffic
     dropped: dict[str, int]  # bad packets, by cause
     steps: float
-    cpu_seconds: float
 
 
 def make_robots(settings: Settings, arena: Arena, names: Sequence[str], seed: int | None) -> Robots:
@@ -67,10 +65,10 @@ def make_robots(settings: Settings, arena: Arena, names: Sequence[str], seed: in
 
 def play(host: Host, frames: Sequence[Frame]) -> Iterator[RoundResult]:
     """Robots wait at the end of a round until the next frame moves them."""
-    for index, frame in enumerate(frames):
-        began, cpu = host.now, time.process_time()
+    for frame in frames:
+        began = host.now
         host.radio.traffic, host.gate.dropped = Traffic(), Counter()
-        host.show(frame.rows, frame.points, first_round=index)
+        host.show(frame.rows, frame.points, host.next_round())
         host.run_round()
         yield RoundResult(
             frame,
@@ -78,7 +76,6 @@ def play(host: Host, frames: Sequence[Frame]) -> Iterator[RoundResult]:
             host.radio.traffic,
             dict(host.gate.dropped),
             host.now - began,
-            time.process_time() - cpu,
         )
 
 

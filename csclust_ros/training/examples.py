@@ -42,6 +42,7 @@ def _example(
         rng.choice(4, p=[0.15, 0.35, 0.46, 0.04])
     ]
     robots, kind = int(_log_uniform(rng, low, high)), rng.random()
+    groups: np.ndarray | None
     if kind < 0.82:
         points, groups = _groups(rng, measurement, robots)
     else:
@@ -83,7 +84,8 @@ def _groups(
     width = 1.0 if rng.random() < 0.6 else _log_uniform(rng, 0.1, 2)
     centres = rng.uniform(0.03, 0.97, (3 * wanted, 2)) * measurement.extent
     apart = np.linalg.norm(centres[:, None] - centres, axis=2) >= scale * max(0.09, 0.15 * width)
-    kept, free = [], np.ones(len(centres), bool)
+    kept: list[np.intp] = []
+    free = np.ones(len(centres), bool)
     while free.any() and len(kept) < wanted:
         kept.append(free.argmax())
         free &= apart[kept[-1]]

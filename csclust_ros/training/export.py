@@ -35,8 +35,9 @@ def export(network: DensityNetwork, card: ModelCard, onnx_path: Path, script_pat
         program.model.ir_version = 8  # all that opset 18 needs, so older runtimes load it
         program.model.metadata_props[CARD_KEY] = card.to_json()
         program.save(onnx_path, external_data=False)
-        script = torch.jit.script(network).save_to_buffer(_extra_files={CARD_KEY: card.to_json()})
-    with zipfile.ZipFile(io.BytesIO(script)) as full, zipfile.ZipFile(script_path, "w") as lean:
+        script = io.BytesIO()
+        torch.jit.save(torch.jit.script(network), script, {CARD_KEY: card.to_json()})
+    with zipfile.ZipFile(script) as full, zipfile.ZipFile(script_path, "w") as lean:
         for member in full.infolist():
             if not member.filename.endswith(".debug_pkl"):  # source paths again
                 lean.writestr(zipfile.ZipInfo(member.filename), full.read(member))

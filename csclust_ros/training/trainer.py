@@ -19,7 +19,7 @@ from csclust_ros.training.network import DensityNetwork
 CHECKPOINT_FORMAT = 1
 CHECKPOINT_STEPS = 100
 PEAK_RATE = 4e-3
-MIRRORS = ([], [2], [3], [2, 3])  # drawing a batch costs more than learning from it
+MIRRORS = ((), (2,), (3,), (2, 3))  # drawing a batch costs more than learning from it
 
 
 @dataclass(frozen=True, slots=True)

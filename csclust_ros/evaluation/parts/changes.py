@@ -72,7 +72,7 @@ def split_and_heal(seed: int) -> tuple[float, ...]:
     trial.radio.part[:] = 0
     healed = trial.run(3)
     return (
-        np.mean(apart),
+        sum(apart) / 2,
         ari(scene.labels, healed.coalition),
         unanimity(healed),
         trial.megascalars,

@@ -14,11 +14,10 @@ from pathlib import Path
 import numpy as np
 
 from csclust_ros.errors import InputError
-from csclust_ros.evaluation.figures import Bench, Figure
+from csclust_ros.evaluation.figures import ISOLATION, Bench, Figure
 from csclust_ros.simulation.scenes import paper_scene
 
 FURTHER_ROUNDS = 10
-ISOLATION = {"ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST", "ROS_DOMAIN_ID": "88"}
 
 
 @dataclass(frozen=True, slots=True)

@@ -60,7 +60,7 @@ def chain(rng: np.random.Generator) -> tuple[Scene, np.ndarray]:
     """Three groups of 60, each joined to the next by a single line of five relays."""
     centres = np.array([[0.1, 0.2], [0.5, 0.75], [0.9, 0.2]]) + rng.uniform(-0.02, 0.02, (3, 2))
     groups = centres.repeat(60, axis=0) + rng.normal(0, 0.025, (180, 2))
-    relays = [np.linspace(*centres[i : i + 2], 7)[1:-1] for i in range(2)]
+    relays = [np.linspace(centres[i], centres[i + 1], 7)[1:-1] for i in range(2)]
     points = np.concatenate([groups, *relays])
     return Scene(points, centres), pairs_within(points, 0.13)
 
@@ -133,6 +133,6 @@ def figures(bench: Bench) -> Iterator[Figure]:
     longest, traffic = bench.mean(5, one_way_ring)
     yield Figure("One-way ring: longest estimate over a measurement", longest, "<= 1.01", traffic)
     cases = {name: partial(with_faults, faults=faults) for name, faults in LINK_FAULTS.items()}
-    for name, case in {**cases, "Robots boot over three rounds": staggered_start}.items():
+    for name, case in {**cases, "Robots boot over three rounds": partial(staggered_start)}.items():
         score, same, traffic = bench.mean(20, case)
         yield Figure(f"{name}: ARI ({same:.1%} agreed)", score, ">= 0.98", traffic)

@@ -42,4 +42,4 @@ def figures(bench: Bench) -> Iterator[Figure]:
         yield Figure(f"{mode}: share agreed on the same table", same, ">= 0.999")
         right, traffic = bench.mean(100, partial(own_round, clusters=clusters))
         yield Figure(f"{mode}, no agreement: share at the right centre", right, ">= 0.98", traffic)
-    yield Figure("Central k-means on the true positions: ARI", *bench.mean(100, central)[:1])
+    yield Figure("Central k-means on the true positions: ARI", bench.mean(100, central)[0])

@@ -1,0 +1,20 @@
+"""csclust replay."""
+
+from __future__ import annotations
+
+from argparse import Namespace
+
+from csclust_ros.evaluation.audit import audit_bag
+
+DECISIONS_DIFFER = 1
+
+
+def replay(options: Namespace) -> int:
+    audit = audit_bag(options.bag, options.decoder)
+    for difference in audit.differences:
+        print(difference)
+    early = f"; {audit.unchecked} more came before the recording" if audit.unchecked else ""
+    print(
+        f"{audit.rounds} rounds: {len(audit.differences)} of {audit.checked} decisions differ{early}"
+    )
+    return DECISIONS_DIFFER if audit.differences else 0

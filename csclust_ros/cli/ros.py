@@ -1,0 +1,78 @@
+"""The commands that run one node until they are stopped, and csclust status."""
+
+from __future__ import annotations
+
+from argparse import Namespace
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import Any
+
+from csclust_ros.cli.options import given_settings
+from csclust_ros.errors import InputError
+from csclust_ros.settings import RobotSettings
+
+
+@contextmanager
+def ros_running(options: Namespace) -> Iterator[Any]:
+    """A ROS context, or else one line on how to get ROS."""
+    try:
+        from csclust_ros.nodes import messages, runtime  # noqa: F401
+    except ImportError as error:
+        raise InputError(
+            f"{options.command} needs ROS 2 and this package's messages ({error}): build with colcon "
+            'and source the workspace, or pip install ".[ros]" with a C++ compiler'
+        ) from None
+    if getattr(options, "discovery", "environment") == "localhost":
+        runtime.keep_discovery_on_localhost()
+    with runtime.ros_context(options.ros_args) as context:
+        yield context
+
+
+def robot(options: Namespace) -> None:
+    with ros_running(options) as context:
+        from csclust_ros.nodes.robot import RobotNode
+
+        node = RobotNode(context, given_settings(options, RobotSettings))
+        _spin(node)
+        node.stop_goals()
+
+
+def drive(options: Namespace) -> None:
+    from csclust_ros.files.positions import read_positions
+
+    recording = read_positions(options.positions).for_rounds(1)
+    with ros_running(options) as context:
+        from csclust_ros.nodes.drive import DriveNode
+
+        points = recording.frames[0].points
+        _spin(DriveNode(context, recording.names, points, options.speed, options.frame))
+
+
+def record(options: Namespace) -> None:
+    from csclust_ros.files.bag_writer import open_bag
+
+    with ros_running(options) as context, open_bag(options.bag) as bag:
+        from csclust_ros.nodes.recorder import RecorderNode
+
+        node = RecorderNode(context, bag)
+        _spin(node)
+        node.drain()
+
+
+def status(options: Namespace) -> None:
+    with ros_running(options) as context:
+        from csclust_ros.nodes.status import describe_fleet
+
+        print("\n".join(describe_fleet(context, options.fleet, options.wait)))
+
+
+def _spin(node: Any) -> None:
+    from rclpy.executors import ExternalShutdownException
+
+    from csclust_ros.nodes.runtime import executor_for
+
+    executor = executor_for(node)
+    with suppress(KeyboardInterrupt, ExternalShutdownException):
+        while True:
+            # Python sees a signal only between waits, and a paused clock would never end one.
+            executor.spin_once(timeout_sec=0.5)

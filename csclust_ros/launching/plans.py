@@ -1,0 +1,182 @@
+"""Each launch file's arguments, and the processes that their values call for."""
+
+from __future__ import annotations
+
+import argparse
+import os
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import astuple, dataclass, field
+from pathlib import Path
+
+from csclust_ros.cli.options import Parser, add_settings, add_swarm_options
+from csclust_ros.errors import InputError
+from csclust_ros.files.parameters import read_parameters
+from csclust_ros.files.positions import read_positions
+from csclust_ros.protocol.arena import Arena
+from csclust_ros.settings import RobotSettings, Spec
+from csclust_ros.share import share_path
+from csclust_ros.topics import namespaces, shared_topic
+
+DEMO_DOMAIN_ID = "87"
+MAX_PROCESS_ROBOTS = 24  # localhost discovery finds at most 32 processes, the user's tools included
+
+Values = Mapping[str, str]
+Arguments = dict[str, tuple[str, str]]  # name -> default, description
+
+
+@dataclass(frozen=True, slots=True)
+class Process:
+    words: list[str]
+    namespace: str
+    ros_args: list[str]
+    environment: dict[str, str] = field(default_factory=dict)
+    package: str = "csclust_ros"
+    executable: str = "csclust"
+
+
+@dataclass(frozen=True, slots=True)
+class Plan:
+    arguments: Arguments
+    processes: Callable[[Values], list[Process]]
+
+
+def robot() -> Plan:
+    actions = add_settings(Parser(), RobotSettings)
+
+    def processes(values: Values) -> list[Process]:
+        remaps = ["-r", "/tf:=tf", "-r", "/tf_static:=tf_static"] * _is_true(values, "remap_tf")
+        words = ["robot", *_words(actions, values)]
+        node = Process(words, values["namespace"], _ros_args(values, with_file=True) + remaps)
+        return [node, *_recorder(values, {})]
+
+    remap = ("true", "Read tf in the robot's namespace, as Nav2 does; false for one shared /tf.")
+    return Plan(_arguments(actions) | {"remap_tf": remap}, processes)
+
+
+def fleet(default_parameters: str = "") -> Plan:
+    actions = [a for a in add_settings(Parser(), RobotSettings) if a.dest != "robot_id"]
+
+    def processes(values: Values) -> list[Process]:
+        recording = read_positions(Path(values["positions"])).for_rounds(1)
+        if len(recording.names) > MAX_PROCESS_ROBOTS:
+            raise InputError(
+                f"{len(recording.names)} robots, but at most {MAX_PROCESS_ROBOTS} run as "
+                "processes of their own: use swarm.launch.py"
+            )
+        settings, words = _settings(values), ["robot", *_words(actions, values)]
+        if not (settings.arena or settings.map_file):
+            tight = Arena.around(recording.points)
+            margins = [0.1 * tight.side * sign for sign in (-1, -1, 1, 1)]
+            words += [
+                "--arena",
+                *(repr(sum(pair)) for pair in zip(astuple(tight), margins, strict=True)),
+            ]
+        isolation, prefix = _isolation(values), values["namespace"].rstrip("/")
+        robots = [
+            Process(
+                [*words, f"--robot-id={name}"], prefix + space, _ros_args(values, True), isolation
+            )
+            for name, space in zip(recording.names, namespaces(recording.names), strict=True)
+        ]
+        driving = ["drive", os.path.abspath(values["positions"]), f"--frame={settings.frame}"]
+        bodies = Process(driving, prefix, _ros_args(values), isolation)
+        return [*_recorder(values, isolation), *robots, bodies, *_viewer(values, isolation)]
+
+    positions = (str(share_path("config/demo_robots.csv")), "A table with id, x and y.")
+    arguments = _arguments(actions) | _demo_arguments() | {"positions": positions}
+    arguments["params_file"] = default_parameters, arguments["params_file"][1]
+    return Plan(arguments, processes)
+
+
+def gather() -> Plan:
+    return fleet(str(share_path("config/gather.yaml")))
+
+
+def swarm() -> Plan:
+    actions = add_swarm_options(Parser())
+
+    def processes(values: Values) -> list[Process]:
+        isolation = _isolation(values)
+        words = ["swarm", *_words(actions, values), *["--markers"] * _is_true(values, "rviz")]
+        domain = {"ROS_DOMAIN_ID": values["domain_id"]}
+        host = Process(words, values["namespace"], _ros_args(values), domain)
+        return [host, *_viewer(values, isolation)]
+
+    return Plan(_arguments(actions) | _demo_arguments(), processes)
+
+
+def _arguments(actions: list[argparse.Action]) -> Arguments:
+    return {action.dest: ("", action.help or "") for action in actions} | {
+        "namespace": ("", "The namespace to run in."),
+        "use_sim_time": ("", "Follow /clock."),
+        "params_file": ("", "Settings, as config/defaults.yaml. Arguments given here win."),
+        "log_level": ("info", "debug, info, warn or error."),
+        "record": ("", "A new folder to record the rounds to, as a bag."),
+    }
+
+
+def _demo_arguments() -> Arguments:
+    return {
+        "domain_id": (os.environ.get("ROS_DOMAIN_ID", DEMO_DOMAIN_ID), "The DDS domain."),
+        "rviz": ("false", "Also start RViz."),
+    }
+
+
+def _words(actions: list[argparse.Action], values: Values) -> list[str]:
+    """The options for these values. An empty one is left to the file or the default."""
+    words = []
+    for action in actions:
+        value, options = values[action.dest].strip(), action.option_strings
+        if not value:
+            continue
+        if not options:
+            words.append(os.path.abspath(value))
+        elif action.nargs == 0:
+            words.append(options[not _is_true(values, action.dest)])
+        elif action.nargs:
+            words += [options[0], *re.findall(r"[^\s,\[\]]+", value)] * (value != "auto")
+        else:
+            words.append(f"{options[0]}={value}")
+    return words
+
+
+def _is_true(values: Values, name: str) -> bool:
+    return Spec(False, bool, "").checked(name, values[name])
+
+
+def _settings(values: Values) -> RobotSettings:
+    in_file = read_parameters(Path(values["params_file"])) if values["params_file"] else {}
+    in_file.update((name, values[name]) for name in RobotSettings.specs() if values.get(name))
+    return RobotSettings(**in_file)
+
+
+def _ros_args(values: Values, with_file: bool = False) -> list[str]:
+    words = ["--log-level", values["log_level"]]
+    if with_file and values["params_file"]:
+        words += ["--params-file", values["params_file"]]
+    if values["use_sim_time"]:
+        words += ["-p", f"use_sim_time:={str(_is_true(values, 'use_sim_time')).lower()}"]
+    return words
+
+
+def _isolation(values: Values) -> dict[str, str]:
+    older_switch = {"ROS_LOCALHOST_ONLY": "1"} if os.environ.get("ROS_DISTRO") == "humble" else {}
+    local = {"ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST", "ROS_STATIC_PEERS": ""}
+    return {"ROS_DOMAIN_ID": values["domain_id"], **local, **older_switch}
+
+
+def _recorder(values: Values, environment: dict[str, str]) -> list[Process]:
+    words = ["record", os.path.abspath(values["record"])]
+    return [Process(words, values["namespace"], _ros_args(values), environment)] * bool(
+        values["record"]
+    )
+
+
+def _viewer(values: Values, environment: dict[str, str]) -> list[Process]:
+    if not _is_true(values, "rviz"):
+        return []
+    settings = _settings(values)
+    words = ["-d", str(share_path("config/coalitions.rviz")), "-f", settings.frame]
+    remap = f"{shared_topic('', 'markers')}:={shared_topic(settings.fleet, 'markers')}"
+    return [Process(words, "", [*_ros_args(values), "-r", remap], environment, "rviz2", "rviz2")]

@@ -1,0 +1,1 @@
+"""Goals that gather a coalition round its centre. No ROS."""

@@ -1,0 +1,38 @@
+"""When to send a goal. Each one preempts the last and resets Nav2's recoveries, so: seldom."""
+
+from __future__ import annotations
+
+import math
+
+MAX_RETRY_SECONDS = 60.0
+Point = tuple[float, float]
+
+
+class Dispatch:
+    def __init__(self, deadband: float, interval: float) -> None:
+        self.sent: Point | None = None
+        self._deadband, self._interval = deadband, interval
+        self._sent_at = self._active_at = -math.inf
+        self._retry_after = interval
+        self._last_position: Point = (math.inf, math.inf)
+
+    def is_due(self, goal: Point, position: Point, pursued: bool, now: float) -> bool:
+        """Whether to send `goal` now. `pursued` is whether the navigator says it has it in hand."""
+        moved = math.dist(position, self._last_position) > 0.1
+        if moved:
+            self._last_position = position
+        if moved or pursued:
+            self._active_at = now
+        if goal != self.sent:
+            due, retry_after = now - self._sent_at >= self._interval, self._interval
+        else:
+            stalled = now - max(self._sent_at, self._active_at) >= self._retry_after
+            due = stalled and math.dist(position, goal) > self._deadband
+            retry_after = max(self._interval, min(2 * self._retry_after, MAX_RETRY_SECONDS))
+        if due:
+            self.sent, self._sent_at, self._retry_after = goal, now, retry_after
+        return due
+
+    def retry_soon(self) -> None:
+        """The last goal never got to a navigator, so there is nothing to preempt."""
+        self._retry_after = self._interval

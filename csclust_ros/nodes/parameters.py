@@ -1,0 +1,39 @@
+"""The settings' specs as the parameters of a node."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from rcl_interfaces.msg import ParameterDescriptor, SetParametersResult
+from rclpy.node import Node
+from rclpy.parameter import Parameter
+
+from csclust_ros.errors import InputError
+from csclust_ros.settings import RobotSettings, check_parameters
+
+
+def declare_settings(node: Node, options: dict[str, Any]) -> RobotSettings:
+    """`options`, from the command line, win over every parameter file."""
+    # rclpy has no public way to list the overrides, which is how a misspelt name is caught.
+    given = {name: parameter.value for name, parameter in node._parameter_overrides.items()}
+    settings = RobotSettings(**check_parameters(given, "parameters") | options)
+    for name, spec in settings.specs().items():
+        value = getattr(settings, name)
+        descriptor = ParameterDescriptor(
+            description=spec.description, read_only=not spec.live, dynamic_typing=not spec.live
+        )
+        shown = "auto" if value is None else list(value) if spec.kind is tuple else value
+        node.declare_parameter(name, shown, descriptor, ignore_override=True)
+    node.add_on_set_parameters_callback(_check)
+    return settings
+
+
+def _check(parameters: list[Parameter]) -> SetParametersResult:
+    specs = RobotSettings.specs()
+    try:
+        for parameter in parameters:
+            if parameter.name in specs:
+                specs[parameter.name].checked(parameter.name, parameter.value)
+    except InputError as error:
+        return SetParametersResult(successful=False, reason=str(error))
+    return SetParametersResult(successful=True)

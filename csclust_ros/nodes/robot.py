@@ -1,0 +1,168 @@
+"""The stand-alone robot node. It only translates between topics and the core."""
+
+from __future__ import annotations
+
+from dataclasses import asdict, replace
+from typing import Any
+
+import numpy as np
+from rclpy.clock import Clock, ClockType
+from rclpy.context import Context
+from rclpy.node import Node
+from std_msgs.msg import Header
+from visualization_msgs.msg import MarkerArray
+
+import csclust_ros.msg as msg
+from csclust_ros.decoding.decoder import NetworkDecoder
+from csclust_ros.errors import InputError
+from csclust_ros.nodes import messages, qos
+from csclust_ros.nodes.goals import Goals
+from csclust_ros.nodes.health import Health
+from csclust_ros.nodes.maps import MapSource
+from csclust_ros.nodes.navigators import choose_interface
+from csclust_ros.nodes.parameters import declare_settings
+from csclust_ros.nodes.poses import TfPose, TopicPose
+from csclust_ros.nodes.runtime import Inbox, seconds
+from csclust_ros.protocol.answers import Decisions
+from csclust_ros.protocol.arena import Arena
+from csclust_ros.protocol.charter import Charter
+from csclust_ros.protocol.robot import Robot, check_id
+from csclust_ros.topics import NODE_NAME, shared_topic
+
+SURVEY_SECONDS = 0.5
+
+
+class RobotNode(Node):
+    def __init__(self, context: Context, options: dict[str, Any]) -> None:
+        super().__init__(NODE_NAME, context=context)
+        settings = declare_settings(self, options)
+        self._name = settings.robot_id or self.get_namespace().lstrip("/")
+        if not self._name:
+            raise InputError("robot_id is required in the root namespace: set it, or a namespace")
+        check_id(self._name)
+        self._settings = replace(settings, goal_interface=choose_interface(settings.goal_interface))
+        self._maps = MapSource(self, settings)
+        self._poses = (TfPose if settings.pose_source == "tf" else TopicPose)(self, settings)
+        self._health = Health(self, settings, self._name)
+
+        def shared(kind: Any, name: str, profile: Any) -> Any:
+            return self.create_publisher(kind, shared_topic(settings.fleet, name), profile)
+
+        self._packets = shared(msg.Packet, "packets", qos.LOSSY)
+        self._charters = shared(msg.Charter, "charters", qos.LATCHED)
+        self._markers = shared(MarkerArray, "markers", 10)
+        topic = shared_topic(settings.fleet, "packets")
+        self._inbox = Inbox(self, msg.Packet, topic, qos.LOSSY_FROM_MANY, raw=True)
+        self._coalition = self.create_publisher(msg.Coalition, "coalition", qos.LATCHED)
+        self._coalitions = self.create_publisher(msg.Coalitions, "coalitions", qos.LATCHED)
+
+        self._robot: Robot | None = None
+        self._goals: Goals | None = None
+        self._goals_on = False
+        self._position: np.ndarray | None = None
+        self._decided: Decisions | None = None
+        self._now = self._round_ended = self._surveyed_at = seconds(self)
+        self._rounds = self._surveys = 0
+        self._coalition.publish(msg.Coalition(header=self._header(), robot_id=self._name, id=-1))
+        self._find_arena()
+        self.create_timer(settings.period, self._step)
+        # On the wall clock, so that a robot can still say that simulated time stands still.
+        self.create_timer(
+            SURVEY_SECONDS, self._survey, clock=Clock(clock_type=ClockType.STEADY_TIME)
+        )
+
+    def stop_goals(self) -> None:
+        if self._goals:
+            self._goals.stop(self._header())
+
+    def _find_arena(self) -> None:
+        if self._settings.arena:
+            arena = Arena(*self._settings.arena)
+        elif floor_map := self._maps.latest():
+            arena = floor_map.arena
+        else:
+            return
+        charter = Charter(self._settings, arena)
+        self._boot(charter)
+        self._charters.publish(messages.charter(self._name, charter))
+        effective = asdict(charter.settings) | {"robot_id": self._name}
+        shown = (
+            f"{name} {'auto' if value is None else value!r}" for name, value in effective.items()
+        )
+        self.get_logger().info(", ".join(shown))
+
+    def _boot(self, charter: Charter) -> None:
+        self._inbox.take()
+        decoder = NetworkDecoder(charter, self._settings.decoder)
+        self._robot, self._rounds = Robot(charter, decoder, self._name, seed=None), 0
+
+    def _step(self) -> None:
+        before, self._now = self._now, seconds(self)
+        if self._robot is None:
+            return
+        if self._now < before and self.get_clock().ros_time_is_active:
+            self.get_logger().warning("time jumped back: forgetting the pose, peers and goals")
+            self._boot(self._robot.charter)
+            self._poses.reset()
+            self.stop_goals()
+        robot, self._position = self._robot, self._poses.position(self._now)
+        if datagram := robot.step(self._position, self._inbox.take()):
+            self._packets.publish(datagram)
+        for line in robot.gate.take_complaints():
+            self.get_logger().warning(line)
+        if robot.rounds_finished != self._rounds:
+            self._health.round_seconds = (self._now - self._round_ended) * bool(self._rounds)
+            self._rounds, self._round_ended = robot.rounds_finished, self._now
+        decided = robot.decide()
+        if self._decided is None or _differ(decided, self._decided):
+            header = self._header()
+            self._coalitions.publish(messages.coalitions(header, decided, robot.charter.arena))
+            self._coalition.publish(next(messages.each_coalition(header, [self._name], decided)))
+        self._decided = decided
+        self._navigate(robot, decided)
+
+    def _navigate(self, robot: Robot, decided: Decisions) -> None:
+        was_on, self._goals_on = self._goals_on, self.get_parameter("goals").value
+        if self._goals_on != was_on:
+            self.stop_goals()
+        if self._goals_on:
+            if self._goals is None:
+                self._goals = Goals(self, self._settings, robot.charter, self._name, self._maps)
+            self._goals.step(self._header(), self._now, self._position, decided)
+
+    def _survey(self) -> None:
+        self._poses.survey()
+        robot, decided, position = self._robot, self._decided, self._position
+        if robot is None:
+            self._find_arena()
+        elif decided and position is not None and self._markers.get_subscription_count():
+            arena = robot.charter.arena
+            self._markers.publish(
+                messages.markers(self._header(), self._name, position[None], decided, arena)
+            )
+        self._surveys += 1
+        if self._surveys % 2 == 0:
+            goals = self._goals
+            claims = {"claim_packets": goals.packets, "claim_bytes": goals.bytes} if goals else {}
+            self._health.report(self._header(), robot, decided, self._warnings(), claims)
+
+    def _warnings(self) -> list[str]:
+        before, self._surveyed_at = self._surveyed_at, seconds(self)
+        if before == self._surveyed_at:
+            return ["use_sim_time is set, but /clock is silent or paused"]
+        if self._robot is None:
+            return [f"no arena is set: {self._maps.problem}"]
+        if self._position is None:
+            return [self._poses.problem]
+        held_back = self._goals.problem if self._goals and self._goals_on else ""
+        return [f"no goal: {held_back}"] if held_back else []
+
+    def _header(self) -> Header:
+        return Header(stamp=self.get_clock().now().to_msg(), frame_id=self._settings.frame)
+
+
+def _differ(these: Decisions, those: Decisions) -> bool:
+    names = ("status", "coalition", "round", "outside")
+    return any(getattr(these, name)[0] != getattr(those, name)[0] for name in names) or bool(
+        (these.tables.centres != those.tables.centres).any()
+    )

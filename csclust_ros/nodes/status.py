@@ -1,0 +1,71 @@
+"""Listens to a running fleet and describes it."""
+
+from __future__ import annotations
+
+import os
+import time
+from collections import defaultdict
+
+from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
+from rclpy.context import Context
+from rclpy.node import Node
+
+from csclust_ros.nodes import qos
+from csclust_ros.nodes.messages import DIAGNOSTIC_PREFIX
+from csclust_ros.nodes.runtime import Inbox
+from csclust_ros.topics import DIAGNOSTICS, NODE_NAME
+
+
+def describe_fleet(context: Context, fleet: str | None, listening_seconds: float) -> list[str]:
+    node = Node(f"{NODE_NAME}_status", context=context, start_parameter_services=False)
+    inbox = Inbox(node, DiagnosticArray, DIAGNOSTICS, qos.LOSSY_FROM_MANY)
+    time.sleep(listening_seconds)
+    ours = [s for m in inbox.take() for s in m.status if s.name.startswith(DIAGNOSTIC_PREFIX)]
+    fleets: defaultdict[str, dict[str, DiagnosticStatus]] = defaultdict(dict)
+    for status in ours:
+        fleets[_values(status)["fleet"]][status.hardware_id] = status
+    chosen = [name for name in sorted(fleets) if fleet in (None, name)]
+    if chosen:
+        return [line for name in chosen for line in _describe(name, fleets[name])]
+    if fleets:
+        return [f"No robot is in the fleet {fleet!r}. Fleets heard: {sorted(fleets)}."]
+    nodes = sum(name == NODE_NAME for name in node.get_node_names())
+    if nodes:
+        return [
+            f"{nodes} robot nodes exist but sent nothing on {DIAGNOSTICS}: try a longer --wait."
+        ]
+    names = (
+        "ROS_DOMAIN_ID",
+        "ROS_AUTOMATIC_DISCOVERY_RANGE",
+        "ROS_LOCALHOST_ONLY",
+        "RMW_IMPLEMENTATION",
+    )
+    return [
+        "No robots found. Check that they run, and that these are the same for them:",
+        *(f"  {name} is {os.environ.get(name, 'not set')}" for name in names),
+        "Discovery across machines needs multicast, or a router for Zenoh.",
+    ]
+
+
+def _describe(fleet: str, statuses: dict[str, DiagnosticStatus]) -> list[str]:
+    lines, notes = [f"Fleet {fleet}" if fleet else "Fleet"], []
+    coalitions: defaultdict[str, list[str]] = defaultdict(list)
+    centres = {}
+    for name, status in sorted(statuses.items()):
+        values = _values(status)
+        if values["hosted"]:
+            notes += [f"{name} hosts {values['hosted']} robots: {status.message}"]
+            notes += values["table"].splitlines()
+        elif values["status"] == "AGREED":
+            coalitions[values["coalition"]].append(name)
+            centres[values["coalition"]] = values["centre"]
+        if status.level != DiagnosticStatus.OK or values["status"] not in ("AGREED", ""):
+            notes.append(f"{name} is {values['status']}: {status.message}")
+    for number in sorted(coalitions, key=lambda text: (len(text), text)):
+        lines.append(f"coalition {number} at {centres[number]}: {' '.join(coalitions[number])}")
+    # Names come from the network, so they must not be able to drive the terminal.
+    return ["".join(c if c.isprintable() else "?" for c in line) for line in lines + notes]
+
+
+def _values(status: DiagnosticStatus) -> defaultdict[str, str]:
+    return defaultdict(str, {pair.key: pair.value for pair in status.values})

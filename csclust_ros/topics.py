@@ -1,0 +1,36 @@
+"""Names in the ROS graph. Bags and launch files need them too, so this imports no ROS."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+
+from csclust_ros.settings import ROS_NAME
+
+NODE_NAME = "csclust"
+DIAGNOSTICS = "/diagnostics"
+POSE_TYPES = (
+    "geometry_msgs/msg/PoseWithCovarianceStamped",
+    "geometry_msgs/msg/PoseStamped",
+    "nav_msgs/msg/Odometry",
+)
+NOT_POSITIONS = ("goal_pose", "initialpose", "goal", "goal_update")  # though of a pose type
+
+
+def shared_topic(fleet: str, name: str) -> str:
+    """Absolute, because robots in different namespaces must meet on it."""
+    return f"/csclust/{fleet}/{name}" if fleet else f"/csclust/{name}"
+
+
+def namespaces(names: Sequence[str]) -> list[str]:
+    """/r7 for the id 7, /scout for scout, and /robot_ROW for all if any id makes no such name."""
+    plain = [f"/r{name}" if name[0].isdigit() else f"/{name}" for name in names]
+    if all(re.fullmatch(f"(/{ROS_NAME})+", name) for name in plain) and len(set(plain)) == len(
+        plain
+    ):
+        return plain
+    return [f"/robot_{row}" for row in range(len(names))]
+
+
+def is_position(topic: str, kind: str) -> bool:
+    return kind in POSE_TYPES and topic.rpartition("/")[2] not in NOT_POSITIONS

@@ -1,0 +1,8 @@
+# The whole table that one robot acts on. The three arrays have one entry for each coalition.
+
+std_msgs/Header header          # frame_id is the shared frame
+uint8 status                    # as in Coalition
+uint32 round
+int32[] ids
+geometry_msgs/Point[] centres   # [m]
+float32[] shares                # [0..1]

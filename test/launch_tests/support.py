@@ -1,0 +1,29 @@
+"""What the launch_testing files share."""
+
+import sys
+from pathlib import Path
+
+from launch import LaunchDescription
+from launch.actions import GroupAction, IncludeLaunchDescription
+from launch_testing.actions import ReadyToTest
+from launch_testing.util import KeepAliveProc
+
+from csclust_ros.share import share_path
+
+sys.path.append(str(Path(__file__).parents[1]))
+from observer import Observer
+
+__all__ = ["Observer", "describe", "exit_codes", "shipped"]
+
+
+def shipped(name, **arguments):
+    path = str(share_path(f"launch/{name}.launch.py"))
+    return GroupAction([IncludeLaunchDescription(path, launch_arguments=arguments.items())])
+
+
+def describe(*actions):
+    return LaunchDescription([*actions, KeepAliveProc(), ReadyToTest()])
+
+
+def exit_codes(proc_info):
+    return [info.returncode for info in proc_info if "csclust" in info.process_name]

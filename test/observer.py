@@ -1,0 +1,75 @@
+import time
+from functools import partial
+
+import rclpy
+from csclust_ros.msg import Coalition
+from geometry_msgs.msg import PoseWithCovarianceStamped
+from rclpy.executors import SingleThreadedExecutor
+
+from csclust_ros.nodes.qos import LATCHED
+
+
+class Observer:
+    """An ordinary rclpy node beside the processes under test."""
+
+    def __init__(self):
+        self.context = rclpy.Context()
+        rclpy.init(context=self.context, signal_handler_options=rclpy.SignalHandlerOptions.NO)
+        self.node = rclpy.create_node("observer", context=self.context)
+        self.executor = SingleThreadedExecutor(context=self.context)
+        self.executor.add_node(self.node)
+        self._poses = {}
+
+    def close(self):
+        self.executor.shutdown()
+        self.node.destroy_node()
+        self.context.try_shutdown()
+
+    def collect(self, kind, topic, qos, **options):
+        messages = []
+        self.node.create_subscription(kind, topic, messages.append, qos, **options)
+        return messages
+
+    def pose(self, name, x, y, frame="map"):
+        """Publishes one latched amcl_pose, as AMCL at rest has."""
+        if name not in self._poses:
+            topic = f"/{name}/amcl_pose"
+            self._poses[name] = self.node.create_publisher(
+                PoseWithCovarianceStamped, topic, LATCHED
+            )
+        message = PoseWithCovarianceStamped()
+        message.header.frame_id, position = frame, message.pose.pose.position
+        position.x, position.y = float(x), float(y)
+        self._poses[name].publish(message)
+
+    def coalitions(self, *names):
+        """A dict that always holds each robot's latest Coalition."""
+        latest = {name: Coalition(id=-2, status=255) for name in names}
+        for name in names:
+            keep = partial(latest.__setitem__, name)
+            self.node.create_subscription(
+                Coalition, f"/{name}/coalition", lambda m, keep=keep: keep(m), LATCHED
+            )
+        return latest
+
+    def until_grouped(self, latest, *groups, seconds=40):
+        """Until all are agreed, with one id for each group of names."""
+
+        def grouped():
+            ids = [{latest[name].id for name in group} for group in groups]
+            agreed = all(
+                latest[name].status == Coalition.AGREED for group in groups for name in group
+            )
+            return agreed and len(set.union(*ids)) == sum(map(len, ids)) == len(groups)
+
+        self.until(grouped, seconds)
+
+    def until(self, condition, seconds=40):
+        deadline = time.monotonic() + seconds
+        while not condition():
+            assert time.monotonic() < deadline, f"still false after {seconds} s"
+            self.executor.spin_once(timeout_sec=0.05)
+
+    def spin(self, seconds):
+        end = time.monotonic() + seconds
+        self.until(lambda: time.monotonic() > end, seconds + 5)

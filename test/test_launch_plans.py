@@ -1,0 +1,73 @@
+"""The logic of the launch files, which needs no launch library."""
+
+import pytest
+import yaml
+
+from csclust_ros.cli.options import given_settings, make_parser
+from csclust_ros.errors import InputError
+from csclust_ros.launching import plans
+from csclust_ros.settings import RobotSettings
+from csclust_ros.share import share_path
+from csclust_ros.topics import namespaces, shared_topic
+
+
+def processes(plan, **given):
+    assert given.keys() <= plan.arguments.keys()
+    return plan.processes({name: default for name, (default, _) in plan.arguments.items()} | given)
+
+
+@pytest.mark.parametrize("plan", [plans.robot, plans.fleet, plans.gather, plans.swarm])
+def test_every_launch_file_has_the_standard_arguments_and_valid_commands(plan):
+    assert {
+        "namespace",
+        "use_sim_time",
+        "params_file",
+        "log_level",
+        "record",
+    } <= plan().arguments.keys()
+    assert all(description for _, description in plan().arguments.values())
+    started = processes(plan(), namespace="site", record="bag", use_sim_time="True")
+    options = [make_parser().parse_args(process.words) for process in started]
+    assert sum(o.command == "record" or bool(getattr(o, "record", None)) for o in options) == 1
+    assert all(
+        p.namespace.startswith("site") and "use_sim_time:=true" in p.ros_args for p in started
+    )
+
+
+def test_only_given_arguments_reach_the_robot_and_discovery_is_untouched():
+    given = {"arena": "[-1, -2, 3, 4]", "goals": "False", "params_file": "p.yaml"}
+    (node,) = processes(plans.robot(), **given)
+    settings = given_settings(make_parser().parse_args(node.words), RobotSettings)
+    assert settings == {"arena": ["-1", "-2", "3", "4"], "goals": False}
+    assert "p.yaml" in node.ros_args and "/tf:=tf" in node.ros_args and not node.environment
+    assert "/tf:=tf" not in processes(plans.robot(), remap_tf="false")[0].ros_args
+
+
+def test_demos_stay_on_this_machine_and_share_one_arena(monkeypatch):
+    monkeypatch.delenv("ROS_DOMAIN_ID")
+    *robots, bodies, viewer = processes(plans.gather(), rviz="true", fleet="blue")
+    for process in (*robots, bodies, viewer):
+        assert process.environment["ROS_AUTOMATIC_DISCOVERY_RANGE"] == "LOCALHOST"
+        assert process.environment["ROS_DOMAIN_ID"] == plans.DEMO_DOMAIN_ID
+    assert [process.namespace for process in robots] == [f"/r{number}" for number in range(12)]
+    assert len({tuple(make_parser().parse_args(p.words).arena) for p in robots}) == 1
+    assert viewer.ros_args[-1] == "/csclust/markers:=/csclust/blue/markers"
+
+
+def test_too_many_processes_are_refused(tmp_path):
+    (tmp_path / "p.csv").write_text("x,y\n" + "1,2\n" * 40)
+    with pytest.raises(InputError, match=r"swarm\.launch\.py"):
+        processes(plans.fleet(), positions=str(tmp_path / "p.csv"))
+
+
+def test_rviz_shows_the_markers_topic():
+    displays = yaml.safe_load(share_path("config/coalitions.rviz").read_text())[
+        "Visualization Manager"
+    ]["Displays"]
+    assert displays[-1]["Topic"]["Value"] == shared_topic("", "markers")
+
+
+def test_any_id_gets_a_valid_namespace():
+    assert namespaces(["7", "scout_1"]) == ["/r7", "/scout_1"]
+    for names in (["7", "r7"], ["a b", "c"], ["a__b", "c"]):
+        assert namespaces(names) == ["/robot_0", "/robot_1"]
