@@ -68,8 +68,7 @@
     # [m] Goals stay this far from obstacles.
     robot_radius: 0.3
 
-    # [m] A robot this near its goal has arrived; a goal moves only to gain this and twice the
-    # blur.
+    # [m] A robot this near its goal has arrived. A goal moves only to gain this plus two blurs.
     goal_deadband: 0.6
 
     # [s] Least time between goals.

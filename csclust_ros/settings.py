@@ -1,4 +1,4 @@
-"""Every setting, once. This drives validation, options, ROS parameters, config/ and the reference."""
+"""Every setting, once: for validation, options, ROS parameters, config/ and the reference."""
 
 from __future__ import annotations
 
@@ -179,7 +179,7 @@ class RobotSettings(Settings):
     goal_deadband: float = _setting(
         0.6,
         float,
-        "A robot this near its goal has arrived; a goal moves only to gain this and twice the blur.",
+        "A robot this near its goal has arrived. A goal moves only to gain this plus two blurs.",
         unit="m",
     )
     goal_interval: float = _setting(5.0, float, "Least time between goals.", unit="s", least=0.1)

@@ -98,7 +98,7 @@ def robot(start, tmp_path):
 def csclust(start):
     def run(*arguments, expect=0):
         process = start(*arguments)
-        output, errors = process.communicate(timeout=240)
+        output, errors = process.communicate(timeout=120)
         assert process.returncode == expect, errors
         return subprocess.CompletedProcess(process.args, expect, output, errors)
 

@@ -4,7 +4,9 @@ from functools import partial
 import rclpy
 from csclust_ros.msg import Coalition
 from geometry_msgs.msg import PoseWithCovarianceStamped
+from rcl_interfaces.srv import SetParameters
 from rclpy.executors import SingleThreadedExecutor
+from rclpy.parameter import Parameter
 
 from csclust_ros.nodes.qos import LATCHED
 
@@ -63,6 +65,18 @@ class Observer:
             return agreed and len(set.union(*ids)) == sum(map(len, ids)) == len(groups)
 
         self.until(grouped, seconds)
+
+    def set_parameters(self, name, *pairs):
+        """Whether each was accepted. DDS can lose a new client's first reply, so it asks again."""
+        client = self.node.create_client(SetParameters, f"/{name}/csclust/set_parameters")
+        self.until(client.service_is_ready)
+        parameters = [Parameter(key, value=value).to_parameter_msg() for key, value in pairs]
+        for _ in range(10):
+            reply = client.call_async(SetParameters.Request(parameters=parameters))
+            self.executor.spin_until_future_complete(reply, timeout_sec=2)
+            if reply.done():
+                return [result.successful for result in reply.result().results]
+        raise AssertionError(f"{name} does not answer")
 
     def until(self, condition, seconds=40):
         deadline = time.monotonic() + seconds

@@ -7,16 +7,6 @@ import pytest
 pytestmark = pytest.mark.ros
 
 
-def switch_goals(observer, name, on):
-    from rcl_interfaces.srv import SetParameters
-    from rclpy.parameter import Parameter
-
-    client = observer.node.create_client(SetParameters, f"/{name}/csclust/set_parameters")
-    observer.until(client.service_is_ready)
-    request = SetParameters.Request(parameters=[Parameter("goals", value=on).to_parameter_msg()])
-    observer.until(client.call_async(request).done)
-
-
 def test_goal_pose_needs_agreement_reaches_a_late_navigator_and_stops(observer, robot):
     from csclust_ros.msg import Members
     from geometry_msgs.msg import PoseStamped
@@ -42,7 +32,7 @@ def test_goal_pose_needs_agreement_reaches_a_late_navigator_and_stops(observer, 
     assert late[0].pose.position == late[1].pose.position and late[0].header.frame_id == "map"
     assert members[-1].robot_ids == ["r0", "r1"]
 
-    switch_goals(observer, "r1", False)
+    observer.set_parameters("r1", ("goals", False))
     observer.until(lambda: not members[-1].robot_ids)
     count = len(late)
     observer.spin(4)
@@ -81,9 +71,9 @@ def test_navigate_to_pose_is_retried_when_refused_and_only_ours_is_cancelled(obs
     operator = ActionClient(observer.node, NavigateToPose, "/r0/navigate_to_pose")
     observer.until(operator.server_is_ready)
     observer.until(operator.send_goal_async(NavigateToPose.Goal()).done)
-    switch_goals(observer, "r0", False)
+    observer.set_parameters("r0", ("goals", False))
     observer.until(lambda: cancelled)
-    switch_goals(observer, "r0", True)
+    observer.set_parameters("r0", ("goals", True))
     observer.until(lambda: "busy with someone else's goal" in process.log())
     assert cancelled == running[:1] and len(running) == 2
     server.destroy()

@@ -235,6 +235,7 @@ def test_simulated_time_pauses_and_jumps_back(observer, robot):
         (["-r", "__ns:=/r0", "-p", "arena:=[0,0,0,1]"], "XMIN < XMAX"),
         (["-r", "__ns:=/r0", "-p", "cluster:=3"], "cluster is not a setting"),
         (["-r", "__ns:=/r0", "-p", "map_file:=none.yaml"], "none.yaml"),
+        (["-r", "__ns:=/r0", "-p", "pose_topic:=a-b"], "a-b"),
         (["-r", "__ns:=/r0", "-p", "pose_topic:=a//b"], "a//b"),
         (["-r", "__ns:=/r0", "-p", "decoder:=none.onnx"], "none.onnx"),
     ],
@@ -246,9 +247,6 @@ def test_bad_parameters_exit_2_with_one_line(csclust, words, cause):
 
 
 def test_options_beat_a_file_that_names_the_node_and_only_goals_is_live(observer, start, tmp_path):
-    from rcl_interfaces.srv import SetParameters
-    from rclpy.parameter import Parameter
-
     from csclust_ros.share import share_path
 
     (tmp_path / "p.yaml").write_text(
@@ -258,17 +256,8 @@ def test_options_beat_a_file_that_names_the_node_and_only_goals_is_live(observer
     process = start("robot", "--clusters", 4, "--ros-args", "-r", "__ns:=/r0", *files)
     line = process.stderr.readline()
     assert "clusters 4," in line and "blur 1.0," in line and "sketch_size 96," in line
-    client = observer.node.create_client(SetParameters, "/r0/csclust/set_parameters")
-    observer.until(client.service_is_ready)
-    wanted = [
-        Parameter(*pair[:1], value=pair[1])
-        for pair in (("goals", True), ("goals", 3), ("blur", 2.0))
-    ]
-    reply = client.call_async(
-        SetParameters.Request(parameters=[p.to_parameter_msg() for p in wanted])
-    )
-    observer.until(reply.done)
-    assert [result.successful for result in reply.result().results] == [True, False, False]
+    changes = ("goals", True), ("goals", 3), ("blur", 2.0)
+    assert observer.set_parameters("r0", *changes) == [True, False, False]
 
 
 def test_blas_gets_one_thread_unless_the_user_chose(monkeypatch):

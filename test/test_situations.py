@@ -58,10 +58,17 @@ def test_range_limited_radios(kind):
     assert score >= 0.98 and same >= 0.99
 
 
-@pytest.mark.parametrize("layout", [networks.ring, networks.chain])
+@pytest.mark.parametrize("layout", [networks.ring, networks.chain, networks.bridge])
 def test_thin_graphs(layout):
     score, central, same, _ = mean(6, partial(networks.on_layout, layout=layout, rounds=2))
     assert score >= central - 0.02 and same >= 0.98
+
+
+@pytest.mark.parametrize("robots", [60, 100, 200, 400])
+def test_a_well_mixed_fleet_of_middle_size_does_not_gather(robots):
+    trial = Trial(paper_scene(np.random.default_rng(0), robots, 3).points, 0)
+    assert unanimity(trial.round()) == 1
+    assert trial.megascalars * 1e6 / (20 * robots) < 900 and trial.host.now < 40
 
 
 def test_a_one_way_ring_does_not_diverge():

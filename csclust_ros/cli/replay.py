@@ -14,7 +14,6 @@ def replay(options: Namespace) -> int:
     for difference in audit.differences:
         print(difference)
     early = f"; {audit.unchecked} more came before the recording" if audit.unchecked else ""
-    print(
-        f"{audit.rounds} rounds: {len(audit.differences)} of {audit.checked} decisions differ{early}"
-    )
+    verdict = f"{len(audit.differences)} of {audit.checked} decisions differ"
+    print(f"{audit.rounds} rounds: {verdict}{early}")
     return DECISIONS_DIFFER if audit.differences else 0

@@ -19,8 +19,8 @@ def ros_running(options: Namespace) -> Iterator[Any]:
         from csclust_ros.nodes import messages, runtime  # noqa: F401
     except ImportError as error:
         raise InputError(
-            f"{options.command} needs ROS 2 and this package's messages ({error}): build with colcon "
-            'and source the workspace, or pip install ".[ros]" with a C++ compiler'
+            f"{options.command} needs ROS 2 and this package's messages ({error}): build with "
+            'colcon and source the workspace, or pip install ".[ros]" with a C++ compiler'
         ) from None
     if getattr(options, "discovery", "environment") == "localhost":
         runtime.keep_discovery_on_localhost()

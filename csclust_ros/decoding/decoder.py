@@ -85,7 +85,9 @@ class NetworkDecoder:
         slots = slice(used.shape[1])
         tables.ids[:, slots] = np.where(used, np.cumsum(used, axis=1) - 1, NO_COALITION)
         tables.centres[:, slots], tables.shares[:, slots] = found.centres, found.shares
-        tables.reach[:], tables.next_id[:] = cloud.reach(found.centres, 0.995), used.sum(axis=1)
+        # A group too small for a coalition must not stretch the reach, or the table would fit it.
+        tables.reach[:] = np.minimum(1.25 * cloud.reach(found.centres, 0.98), 2)
+        tables.next_id[:] = used.sum(axis=1)
         return tables
 
 

@@ -11,6 +11,7 @@ from csclust_ros.protocol.tables import FAR, distances
 PEAK_RADIUS = 0.85  # of min_separation
 MIN_SHARE = 0.012
 MIN_BELIEF = 0.3  # of a group's robots, the part that the network must place at its centre
+TAIL_DISTANCE, TAIL_RATIO, TAIL_BELIEF = 2.0, 4.5, 0.8
 CROWD_COALITIONS = 4
 LOYALTY = 0.15  # thresholds lean this far towards the last table, so that k does not flicker
 
@@ -25,7 +26,11 @@ def find_groups(
     known = distances(peaks.centres, earlier).min(axis=2) < separation
     lean = np.where(known, 1 + LOYALTY, 1 - LOYALTY * (count_before > 0))
     found = cloud.lloyd(peaks.centres, 1)
-    doubtful = peaks.shares * lean**3 < np.maximum(MIN_BELIEF * found.shares, MIN_SHARE)
+    # The tail of a wide group often shows as a weak peak beside it.
+    near = distances(peaks.centres, peaks.centres) < TAIL_DISTANCE * separation
+    dwarfed = (near * peaks.shares[:, None]).max(axis=2) > TAIL_RATIO * peaks.shares
+    needed = np.where(dwarfed, TAIL_BELIEF, MIN_BELIEF) * found.shares
+    doubtful = peaks.shares * lean**3 < np.maximum(needed, MIN_SHARE)
     found = cloud.lloyd(Partition(found.centres, peaks.shares).without(doubtful), 1)
     centres = found.without(found.crowded(separation / np.sqrt(lean[..., None])))
 

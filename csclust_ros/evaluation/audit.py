@@ -10,7 +10,7 @@ What can be recomputed:
 from __future__ import annotations
 
 from collections import defaultdict
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -116,10 +116,10 @@ class Auditor:
         if decision.round not in self._recomputed:
             first = list(self.rounds[decision.round].first.values())
             self._recomputed[decision.round] = self._decode(first)
-        recomputed, slack = self._recomputed[decision.round], self._charter.min_separation
-        # A late joiner's measurement is in the bag though the proposer never had it, so only
-        # the table's own centres are held to the recomputed sketch.
-        if not fits(recomputed, table, slack)[0]:
+        # A late joiner's measurement is in the bag though the proposer never had it, so the
+        # table must lie on the recomputed one but need not cover it.
+        recomputed = replace(self._recomputed[decision.round], reach=table.reach)
+        if not fits(recomputed, table, self._charter.min_separation / 2)[0]:
             return "its table does not match the mean of the recorded measurements"
         copies = table[np.zeros(len(poses), int)]
         nearest = table.ids[0, choose(copies, poses, np.full(len(poses), decision.id))]

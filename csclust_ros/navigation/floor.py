@@ -86,7 +86,7 @@ class Floor:
         return inside & self._roomy[rows, columns] & (self._regions[rows, columns] == region)
 
     def _region(self, floor_map: FloorMap, position: np.ndarray) -> int:
-        """That of the nearest passable cell, since a robot may stand closer to a wall than planned."""
+        """That of the nearest passable cell, since a robot may stand close to a wall."""
         (cell,) = floor_map.cells(position[None])
         reach = math.ceil(self._radius / floor_map.resolution) + 2
         low, high = np.maximum(cell - reach, 0), np.maximum(cell + reach + 1, 0)

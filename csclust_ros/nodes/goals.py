@@ -51,7 +51,7 @@ class Goals:
         """Cancel our own goal, if one is running, and forget every claim and timer."""
         settings, blur = self._settings, self._charter.blur * self._charter.arena.side
         self._navigator.cancel()
-        # The blur moves a small coalition's centre whenever a member moves. Goals must not chase it.
+        # The blur shifts a small coalition's centre when a member moves. Goals must not chase it.
         self._slots = Slots(self._name, settings.goal_spacing, settings.goal_deadband + 2 * blur)
         self._dispatch = Dispatch(settings.goal_deadband, settings.goal_interval)
         self._chosen_at = -math.inf

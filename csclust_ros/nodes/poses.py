@@ -56,7 +56,12 @@ class TopicPose(PoseSource):
     """Follows the type and the QoS of whatever publishes on the topic."""
 
     def __init__(self, node: Node, settings: RobotSettings) -> None:
-        self._node, self._topic = node, node.resolve_topic_name(settings.pose_topic)
+        try:
+            self._node, self._topic = node, node.resolve_topic_name(settings.pose_topic)
+        except RuntimeError:
+            raise InputError(
+                f"pose_topic = {settings.pose_topic}, which is no topic name"
+            ) from None
         super().__init__(settings, f"a pose on {self._topic}")
         self._kind = POSE_TYPES[0]
         self._inboxes: dict[str, Inbox] = {}

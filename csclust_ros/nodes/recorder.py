@@ -21,7 +21,7 @@ OWN_CLASSES = {
 
 
 class RecorderNode(Node):
-    """Takes every topic of this package's types, and the poses of robots that publish a coalition."""
+    """Takes every topic of this package's types, and the poses of robots that have them."""
 
     def __init__(self, context: Context, bag: BagWriter) -> None:
         super().__init__(f"{NODE_NAME}_recorder", context=context)

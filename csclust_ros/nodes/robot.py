@@ -14,6 +14,7 @@ from visualization_msgs.msg import MarkerArray
 
 import csclust_ros.msg as msg
 from csclust_ros.decoding.decoder import NetworkDecoder
+from csclust_ros.decoding.runtime import load_network
 from csclust_ros.errors import InputError
 from csclust_ros.nodes import messages, qos
 from csclust_ros.nodes.goals import Goals
@@ -25,7 +26,8 @@ from csclust_ros.nodes.poses import TfPose, TopicPose
 from csclust_ros.nodes.runtime import Inbox, seconds
 from csclust_ros.protocol.answers import Decisions
 from csclust_ros.protocol.arena import Arena
-from csclust_ros.protocol.charter import Charter
+from csclust_ros.protocol.charter import SKETCH_SIZES, Charter
+from csclust_ros.protocol.measurement import Measurement
 from csclust_ros.protocol.robot import Robot, check_id
 from csclust_ros.topics import NODE_NAME, shared_topic
 
@@ -65,6 +67,10 @@ class RobotNode(Node):
         self._rounds = self._surveys = 0
         self._coalition.publish(msg.Coalition(header=self._header(), robot_id=self._name, id=-1))
         self._find_arena()
+        if self._robot is None:  # a wrong decoder should not wait for the map to be found out
+            load_network(
+                settings.decoder, Measurement(np.ones(2), settings.sketch_size or SKETCH_SIZES[0])
+            )
         self.create_timer(settings.period, self._step)
         # On the wall clock, so that a robot can still say that simulated time stands still.
         self.create_timer(

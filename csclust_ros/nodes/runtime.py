@@ -11,7 +11,6 @@ from typing import Any
 import rclpy
 from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.context import Context
-from rclpy.exceptions import NameValidationException
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 from rclpy.qos import QoSProfile
@@ -60,7 +59,7 @@ class Inbox:
 
 
 def keep_discovery_on_localhost() -> None:
-    """Call before ROS starts. A sourced distribution sets the range to SUBNET, so it is replaced."""
+    """Call before ROS starts. It replaces the SUBNET that a sourced distribution sets."""
     os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
     os.environ.pop("ROS_STATIC_PEERS", None)
     if events.__name__ == "rclpy.qos_event":  # Humble has only the older switch
@@ -85,8 +84,6 @@ def ros_context(ros_args: Sequence[str]) -> Iterator[Context]:
         raise InputError(f"ROS could not start: {cause}") from None
     try:
         yield context
-    except NameValidationException as error:
-        raise InputError(str(error).replace("^", "")) from None
     finally:
         context.try_shutdown()
 

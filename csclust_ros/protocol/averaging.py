@@ -29,7 +29,7 @@ def accelerated_step(
 
 
 def energy(sketches: np.ndarray) -> np.ndarray:
-    """Mean squared amplitude of each sketch: 1 for a measurement, and less the better it is mixed."""
+    """The mean squared amplitude of each sketch's frequencies: 1 for a measurement."""
     return 2 * (sketches * sketches).mean(axis=-1)
 
 

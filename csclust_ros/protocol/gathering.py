@@ -11,7 +11,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from csclust_ros.protocol.averaging import weighted_sums
+from csclust_ros.protocol.averaging import energy, weighted_sums
 from csclust_ros.protocol.election import Election
 from csclust_ros.protocol.gate import Deliveries
 
@@ -19,6 +19,9 @@ SAMPLED_SENDERS = 32
 SAMPLE_STEPS = 6
 MIN_REPEAT_RATIO = 0.2
 MAX_LINKS_PER_ROBOT = 2048
+NOTABLE_CHANGE = 0.04  # of a weight
+NOTABLE_SHIFT = 0.005  # of a mean
+NOTED_VALUES = 16
 _LINK = np.dtype([("ticket", "i8"), ("hops", "i4"), ("weight", "f4"), ("sketch", "i4")])
 
 
@@ -55,12 +58,16 @@ class Gathering:
     """The latest packet on each link that leads towards or away from the proposer."""
 
     def __init__(self, robots: int, size: int) -> None:
+        self.active = np.zeros(robots, bool)
+        self.noted_weight = np.zeros(robots)
+        self._noted_mean = np.zeros((robots, min(size, NOTED_VALUES)), np.float32)
         self._robots = robots
         self._keys = np.zeros(0, np.int64)  # receiver << 32 | sender, sorted
         self._links = np.zeros(0, _LINK)
         self._sketches = np.zeros((1, size), np.float32)  # links without one point at row 0
 
     def start(self, rows: np.ndarray) -> None:
+        self.active[rows], self.noted_weight[rows] = False, 0
         keep = np.ones(len(self._keys), bool)
         keep[self._links_of(rows)[1]] = False
         self._keys, self._links = self._keys[keep], self._links[keep]
@@ -109,6 +116,18 @@ class Gathering:
         robots = 1 + np.bincount(owners, weights, len(rows))
         sums = estimates + weighted_sums(owners, stored_at, weights, self._sketches, len(rows))
         return (sums / robots[:, None]).astype(np.float32), robots, np.maximum(ways, 1)
+
+    def note(
+        self, rows: np.ndarray, means: np.ndarray, weights: np.ndarray, proposing: np.ndarray
+    ) -> np.ndarray:
+        """Which of these totals are news. To a proposer, weight alone is none."""
+        sample = means[:, np.linspace(0, means.shape[1] - 1, self._noted_mean.shape[1], dtype=int)]
+        shifted = energy(sample - self._noted_mean[rows]) > NOTABLE_SHIFT**2
+        changed = np.abs(weights - self.noted_weight[rows]) > NOTABLE_CHANGE * weights
+        changed &= shifted | ~proposing
+        self.noted_weight[rows[changed]] = weights[changed]
+        self._noted_mean[rows[changed]] = sample[changed]
+        return changed
 
     def _links_of(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Each link of these robots: its receiver's index in `rows`, and its place."""

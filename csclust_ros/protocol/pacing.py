@@ -18,8 +18,9 @@ MIN_SKETCHES = 3
 MIN_SAMPLE = 1500  # paths that an estimate should average over
 MAX_DOUBT = 0.45
 MAX_SPREAD = 0.25
+STALLED_SPREAD, STALLED_DECAY = 0.16, 0.65  # at the fourth step, and for each further one
 SETTLED_SPREAD = 0.01
-STEPS_BEFORE_GATHERING = 6
+STEPS_BEFORE_GATHERING = 7
 MAX_AVERAGING_STEPS = 300
 
 
@@ -40,6 +41,12 @@ def is_averaging(
     return (too_few | unsettled) & (age < limit)
 
 
+def is_stalled(age: np.ndarray, degree: np.ndarray, spread: np.ndarray) -> np.ndarray:
+    """Whether averaging is so slow here that lasting links call for gathering."""
+    too_wide = spread > np.maximum(STALLED_SPREAD * STALLED_DECAY ** (age - 4.0), SETTLED_SPREAD)
+    return (age >= 4) & (too_wide | (degree < THIN_DEGREE))
+
+
 def patience(degree: np.ndarray, lasting: np.ndarray, news_age: np.ndarray) -> np.ndarray:
     """The silence after which no more news is expected."""
     return 3 + 4 * lasting + 8 / np.maximum(degree, 1) + news_age / 4
@@ -50,9 +57,9 @@ def table_deadline(news_age: np.ndarray, patience: np.ndarray, depth: np.ndarray
     return np.minimum(3 * news_age + 4 * patience + 8 * depth, 2 * MAX_ROUND_STEPS)
 
 
-def table_repeats(degree: np.ndarray, lasting: np.ndarray) -> np.ndarray:
-    """Enough that a neighbour almost surely hears a copy. One lasting link may be a bridge."""
-    return np.ceil(12 / np.maximum(degree, 2)) + lasting
+def table_repeats(degree: np.ndarray, gathered: np.ndarray) -> np.ndarray:
+    """Enough that each neighbour hears a copy. After gathering, a link may be a bridge."""
+    return np.ceil(12 / np.maximum(degree, 2)) + 4 * gathered
 
 
 def sum_repeats(robots: np.ndarray, ways: np.ndarray) -> np.ndarray:

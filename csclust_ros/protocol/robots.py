@@ -26,7 +26,6 @@ from csclust_ros.protocol.rounds import WRAP, Rounds, lead
 
 OFF, LISTENING, WORKING, RESTING = range(4)
 NEVER = -1
-NOTABLE_CHANGE = 0.04  # of a gathered weight
 
 
 class Robots:
@@ -57,7 +56,6 @@ class Robots:
         self._mixed_age, self._decoded_age = np.zeros((2, count), np.int64)
         self._lonely = np.zeros(count, bool)  # has heard no one in this round
         self._owed = np.zeros(count, np.int64)  # packets still to send for what last changed
-        self._summed = np.zeros(count)  # the weight last gathered
         self._table = np.full(count, b"", object)  # of the lowest ticket, packed
 
     @property
@@ -127,7 +125,7 @@ class Robots:
         rows = rows[self._phase[rows] != OFF]
         listened = (self._phase[rows] == LISTENING) & (self._age[rows] >= pacing.LISTENING_STEPS)
         starting = rows[listened | (self.rested(rows) & ~self.waiting[rows])]
-        # A robot that was cut off repeats its round, or on its return it would drag the fleet ahead.
+        # A robot that was cut off repeats its round, so that it cannot drag the fleet ahead.
         repeating = self._lonely[starting] & np.isinf(self.round_limit[starting])
         self._start(starting, self.round[starting] + ~repeating, late=repeating)
 
@@ -136,13 +134,10 @@ class Robots:
         # A robot's first packet is its own measurement, unmixed, so that it counts like the rest.
         moved = self._averaging.step(working[self._age[working] > 0])
         self._mixed_age[moved] = self._age[moved]
-        lasting = self._watch.lasting[working]
-        will_gather = lasting & (self._election.depth[working] > 1)
-        degree, spread = self._averaging.degree[working], self._averaging.spread[working]
-        averaging = pacing.is_averaging(self._age[working], degree, spread, lasting, will_gather)
+        averaging = self._keep_averaging(working)
         self._news_age[working[averaging]] = self._age[working[averaging]]
         sketches, weights = self.estimates[working], np.zeros(len(working))
-        summing = will_gather & ~averaging
+        summing = self._gathering.active[working] & ~averaging
         if summing.any():
             sketches[summing], weights[summing] = self._gather(working[summing])
         if self.charter.agreement:
@@ -175,7 +170,7 @@ class Robots:
     def _begin(self, rows: np.ndarray) -> None:
         self._phase[rows], self._decoded_age[rows] = WORKING, NEVER
         self._age[rows] = self._news_age[rows] = self._sent_age[rows] = self._mixed_age[rows] = 0
-        self._owed[rows] = self._summed[rows] = 0
+        self._owed[rows] = 0
 
     def _meet(self, rows: np.ndarray) -> None:
         """The first company in a round. Whoever spoke only to an empty room begins again."""
@@ -208,7 +203,7 @@ class Robots:
             self._start(rows, numbers, late=~in_time)
 
     def _answer(self, rows: np.ndarray) -> None:
-        """These robots heard someone without their table. Resend it, once it has had time to spread."""
+        """These robots heard someone without their table. Resend it, after time to spread."""
         rows = rows[self._phase[rows] == RESTING]
         overdue = (
             self._age[rows] - np.maximum(self._sent_age[rows], self._rest_age[rows])
@@ -219,7 +214,8 @@ class Robots:
     def _hear_election(self, heard: Deliveries) -> None:
         batch, rows, indices = heard.batch, heard.receivers, heard.indices
         outbid, moved = self._election.hear(heard, self._poorly_mixed())
-        self._phase[outbid], self._table[outbid], self._summed[outbid] = WORKING, b"", 0
+        self._phase[outbid], self._table[outbid] = WORKING, b""
+        self._gathering.noted_weight[outbid] = 0
         # Distances mean nothing on links that change in every step.
         moved &= self._watch.lasting & (self._phase == WORKING)
         self._announce(np.flatnonzero(outbid | moved))
@@ -237,14 +233,25 @@ class Robots:
             batch.hops[indices] > self._election.hops[rows]
         )
         self._watch.lasting[rows[current & from_behind]] = True
+        self._gathering.active[rows[(batch.weight[indices] > 0) & self._watch.lasting[rows]]] = True
         gathering = self._watch.lasting & (self._phase == WORKING)
         self._gathering.hear(heard.where(gathering[rows]), self._election)
+
+    def _keep_averaging(self, rows: np.ndarray) -> np.ndarray:
+        """Which robots broadcast their estimate. Where that is too slow, they turn to gathering."""
+        age, lasting = self._age[rows], self._watch.lasting[rows]
+        degree, spread = self._averaging.degree[rows], self._averaging.spread[rows]
+        multi_hop = lasting & (self._election.depth[rows] > 1)
+        self._gathering.active[rows[multi_hop & pacing.is_stalled(age, degree, spread)]] = True
+        # Both sides of a bridge settle quickly, and it shows only if they go on talking across it.
+        probing = multi_hop & (age < pacing.STEPS_BEFORE_GATHERING)
+        will_gather = self._gathering.active[rows]
+        return probing | pacing.is_averaging(age, degree, spread, lasting, will_gather)
 
     def _gather(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         means, robots, ways = self._gathering.totals(rows, self.estimates[rows], self._election)
         weights = np.minimum(robots / ways, MAX_WEIGHT)
-        changed = np.abs(weights - self._summed[rows]) > NOTABLE_CHANGE * weights
-        self._summed[rows[changed]] = weights[changed]
+        changed = self._gathering.note(rows, means, weights, self._election.hops[rows] == 0)
         self._news_age[rows[changed]] = self._age[rows[changed]]
         self._owe(rows[changed], pacing.sum_repeats(robots, ways)[changed])
         return means, weights
@@ -283,7 +290,7 @@ class Robots:
 
         self.rounds_finished[rows[ending]] += self._rest_age[rows[ending]] == NEVER
         self._phase[rows[ending]], self._rest_age[rows[ending]] = RESTING, age[ending]
-        repeats = pacing.table_repeats(self._averaging.degree[rows], self._watch.lasting[rows])
+        repeats = pacing.table_repeats(self._averaging.degree[rows], self._gathering.active[rows])
         self._owed[rows[ending]] = (repeats * offered)[ending]
 
     def _decode(self, rows: np.ndarray) -> None:

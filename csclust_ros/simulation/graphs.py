@@ -1,4 +1,4 @@
-"""Who can hear whom. A graph gives (receivers, indices): packet `indices[i]` reaches `receivers[i]`."""
+"""Who hears whom, as (receivers, indices): packet `indices[i]` reaches `receivers[i]`."""
 
 from __future__ import annotations
 
@@ -109,9 +109,7 @@ def parse_graph(text: str) -> Graph:
 
 def _check_size(links: float) -> None:
     if links > MAX_LINKS:
-        raise InputError(
-            f"graph has about {links:,.0f} links, but the limit is {MAX_LINKS:,}: choose a sparser one"
-        )
+        raise InputError(f"graph has about {links:,.0f} links, but the limit is {MAX_LINKS:,}")
 
 
 def _successes(trials: int, chance: float, rng: np.random.Generator) -> np.ndarray:

@@ -13,7 +13,7 @@ from csclust_ros.evaluation.metrics import ari, central_labels
 from csclust_ros.evaluation.trial import Trial, unanimity
 from csclust_ros.simulation.faults import Faults
 from csclust_ros.simulation.graphs import FixedGraph, from_pairs, pairs_within
-from csclust_ros.simulation.scenes import Scene, paper_scene
+from csclust_ros.simulation.scenes import Scene, paper_scene, tight_groups
 
 # A scene, and the (sender, receiver) pairs of its lasting links
 Layout = Callable[[np.random.Generator], tuple[Scene, np.ndarray]]
@@ -63,6 +63,13 @@ def chain(rng: np.random.Generator) -> tuple[Scene, np.ndarray]:
     relays = [np.linspace(centres[i], centres[i + 1], 7)[1:-1] for i in range(2)]
     points = np.concatenate([groups, *relays])
     return Scene(points, centres), pairs_within(points, 0.13)
+
+
+def bridge(rng: np.random.Generator) -> tuple[Scene, np.ndarray]:
+    """Two groups of 40 that hear each other through one link."""
+    scene = tight_groups(rng, 80, 2)
+    together = (scene.labels[:, None] == scene.labels) & ~np.eye(80, dtype=bool)
+    return scene, np.r_[np.argwhere(together), [[0, 1], [1, 0]]]
 
 
 def on_layout(seed: int, layout: Layout, rounds: int, given: bool = False) -> tuple[float, ...]:
@@ -125,7 +132,11 @@ def figures(bench: Bench) -> Iterator[Figure]:
         yield Figure(
             f"{name}, 30 % loss, first round: ARI ({same:.1%} agreed)", score, ">= 0.98", traffic
         )
-    thin: dict[str, Layout] = {"Ring of 100": ring, "Three groups chained by relays": chain}
+    thin: dict[str, Layout] = {
+        "Ring of 100": ring,
+        "Three groups chained by relays": chain,
+        "Two groups joined by one link": bridge,
+    }
     for name, layout in thin.items():
         score, central, same, traffic = bench.mean(20, partial(on_layout, layout=layout, rounds=2))
         what = f"{name}, 30 % loss: ARI below central k-means ({same:.1%} agreed)"
