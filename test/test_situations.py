@@ -21,7 +21,7 @@ mean = Bench(first_seed=500_000).mean
 
 @pytest.mark.parametrize("clusters", [None, 10])
 def test_paper_scenes(clusters):
-    score, error, traffic, same = mean(20, partial(paper.agreed_round, clusters=clusters))
+    score, error, traffic, same = mean(100, partial(paper.agreed_round, clusters=clusters))
     assert score >= 0.99 and error <= 1.3 and traffic <= 8.3 and same >= 0.999
     assert mean(8, partial(paper.own_round, clusters=clusters))[0] >= 0.98
 
@@ -54,7 +54,7 @@ def test_arenas(name):
 @pytest.mark.parametrize("kind", [{}, {"one_way": 0.5}, {"uneven": 0.3}], ids=str)
 def test_range_limited_radios(kind):
     layout = partial(networks.in_range, **kind)
-    score, _, same, _ = mean(6, partial(networks.on_layout, layout=layout, rounds=1))
+    score, _, same, _ = mean(20, partial(networks.on_layout, layout=layout, rounds=1))
     assert score >= 0.98 and same >= 0.99
 
 
@@ -84,9 +84,13 @@ def test_staggered_start():
     assert mean(2, networks.staggered_start)[0] >= 0.98
 
 
-def test_ids_and_k_hold_under_drift():
-    kept, flicker, _ = mean(2, changes.drift)
-    assert kept >= 0.98 and flicker == 0
+def test_ids_hold_under_drift():
+    assert mean(2, changes.drift)[0] >= 0.98
+
+
+def test_neither_k_nor_any_robot_flickers_at_rest():
+    flicker, flaps, _ = mean(7, changes.standing_still)
+    assert flicker == 0 and flaps < 1e-3
 
 
 @pytest.mark.parametrize("event", ["join", "crash", "reboot"])

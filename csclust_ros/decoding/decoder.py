@@ -5,9 +5,9 @@ from __future__ import annotations
 import numpy as np
 
 from csclust_ros.decoding.grid import Grid
-from csclust_ros.decoding.groups import find_groups
+from csclust_ros.decoding.groups import find_groups, keep_groups
 from csclust_ros.decoding.kmeans import Cloud
-from csclust_ros.decoding.refinement import deblur, fit_to_sketch
+from csclust_ros.decoding.refinement import deblur, fit_to_sketch, mixture_means
 from csclust_ros.decoding.runtime import load_network
 from csclust_ros.protocol.charter import Charter
 from csclust_ros.protocol.tables import FAR, NO_COALITION, Tables
@@ -15,6 +15,7 @@ from csclust_ros.protocol.tables import FAR, NO_COALITION, Tables
 CELLS_PER_BATCH = 64 * 1024  # keeps the network's layers in the processor's cache
 RESTARTS = 24
 WORTH_MOVING = 0.98  # a new layout replaces the last one only below this share of its cost
+MIXTURE_COST = 1.01  # at most, relative to k-means
 SAME_SPOT = 1.2  # [cells] closer centres are halves of one robot's bell
 EMPTY_SHARE = 0.002
 
@@ -41,7 +42,9 @@ class NetworkDecoder:
             tables[rows] = self._tables(cloud, centres, iterations=1)
         return tables
 
-    def propose(self, sketch: np.ndarray, earlier: Tables, rng: np.random.Generator) -> Tables:
+    def propose(
+        self, sketch: np.ndarray, gathered: bool, earlier: Tables, rng: np.random.Generator
+    ) -> Tables:
         """The best table that we can make of one sketch (size,), for a whole fleet to use."""
         grid = self._grid
         log_maps = self._log_maps(sketch[None])
@@ -50,14 +53,25 @@ class NetworkDecoder:
         x, y = grid.points.T.astype(np.float32)[:, None]
         cloud = Cloud(x, y, sharp)
         if self._charter.clusters is None:
-            centres = self._groups(np.exp(log_maps), cloud, earlier.centres)
+            maps, separation = np.exp(log_maps), self._charter.min_separation
+            centres = self._groups(maps, cloud, earlier.centres)
+            if earlier.used.any():
+                centres = keep_groups(grid, maps[0, 1], cloud, earlier.centres, centres, separation)
         else:
             copies = self._pooled(sharp.reshape(1, *grid.shape))[np.zeros(RESTARTS, int)]
             luck = rng.lognormal(0, 1, copies.mass.shape).astype(np.float32)
             tries = copies.lloyd(copies.seeds(self._charter.clusters, copies.mass * luck), 12)
             best = tries.centres[copies.cost(tries.centres).argmin(), None]
             centres = _steadiest(cloud, cloud.lloyd(best, 10).centres, earlier.centres)
-        return self._tables(cloud, centres, iterations=5)
+        table = self._tables(cloud, centres, iterations=5)
+        means = table.centres.copy()
+        means[table.used] = mixture_means(grid.points, density, means[table.used])
+        # A crowd is no mixture of Gaussians, and there the means make worse centres.
+        if cloud.cost(means) <= MIXTURE_COST * cloud.cost(table.centres):
+            table.centres = means
+        if gathered:  # every robot has its true weight, so even the few strays are real
+            table.reach = np.maximum(table.reach, cloud.reach(table.centres, 0.996))
+        return table
 
     def _log_maps(self, sketches: np.ndarray) -> np.ndarray:
         atoms = self._grid.atoms.reshape(-1, *self._grid.shape)
@@ -85,7 +99,7 @@ class NetworkDecoder:
         slots = slice(used.shape[1])
         tables.ids[:, slots] = np.where(used, np.cumsum(used, axis=1) - 1, NO_COALITION)
         tables.centres[:, slots], tables.shares[:, slots] = found.centres, found.shares
-        # A group too small for a coalition must not stretch the reach, or the table would fit it.
+        # A trace of a group that averaging barely reached must not make the table fit that group.
         tables.reach[:] = np.minimum(1.25 * cloud.reach(found.centres, 0.98), 2)
         tables.next_id[:] = used.sum(axis=1)
         return tables

@@ -9,6 +9,7 @@ from csclust_ros.decoding.kmeans import Cloud, Partition
 from csclust_ros.protocol.tables import FAR, distances
 
 PEAK_RADIUS = 0.85  # of min_separation
+SUPPORT_RADIUS = 0.7  # likewise
 MIN_SHARE = 0.012
 MIN_BELIEF = 0.3  # of a group's robots, the part that the network must place at its centre
 TAIL_DISTANCE, TAIL_RATIO, TAIL_BELIEF = 2.0, 4.5, 0.8
@@ -47,12 +48,41 @@ def find_groups(
     return centres
 
 
+def keep_groups(
+    grid: Grid,
+    belief: np.ndarray,
+    cloud: Cloud,
+    earlier: np.ndarray,
+    fresh: np.ndarray,
+    separation: float,
+) -> np.ndarray:
+    """For one density: the last table's centres if `fresh` has merged some that still stand apart.
+
+    Groups near the sketch's resolution show as one peak in some rounds and as two in others.
+    """
+    kept = cloud.lloyd(earlier, 3)
+    used, found = kept.centres[0, :, 0] < FAR, fresh[:, fresh[0, :, 0] < FAR]
+    near = distances(kept.centres, grid.points[None])[0] < SUPPORT_RADIUS * separation
+    supported = near @ _if_grouped(belief[None])[0] >= np.maximum(
+        MIN_BELIEF * kept.shares[0], MIN_SHARE / 2
+    )
+    standing = (supported & ~kept.crowded((1 - LOYALTY / 2) * separation)[0])[used].all()
+    nothing_new = distances(found, kept.centres).min(axis=2).max() < separation
+    return kept.centres if used.sum() > found.shape[1] and standing and nothing_new else fresh
+
+
+def _if_grouped(beliefs: np.ndarray) -> np.ndarray:
+    """Maps of centres as (batch, cells), less the network's doubt that there are groups at all."""
+    flat = beliefs.reshape(len(beliefs), -1)
+    return flat / (flat.sum(axis=1, keepdims=True) + 1e-20)
+
+
 def _peaks(grid: Grid, heights: np.ndarray, radius: float, most: int) -> Partition:
     """Greedily, the highest cell of heights (batch, nx, ny) and the mass within `radius` of it.
 
     Unlike a search for local maxima, this finds both ends of the ridge that two close groups make.
     """
-    heights, rows = heights.reshape(len(heights), -1), np.arange(len(heights))
+    heights, rows = _if_grouped(heights), np.arange(len(heights))
     count = max(heights.shape[1] // 8, 128)
     cells = np.argpartition(heights, -count, axis=1)[:, -count:]
     left = np.take_along_axis(heights, cells, axis=1)

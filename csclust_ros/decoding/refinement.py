@@ -9,6 +9,7 @@ from csclust_ros.decoding.grid import Grid
 NOISE_LEVELS = (0.03, 0.012, 0.005)  # assumed in each number of a sketch, from loose to tight
 NEWTON_STEPS = 12
 DEBLUR_STEPS = 5
+MIXTURE_STEPS = 4
 
 
 def fit_to_sketch(log_prior: np.ndarray, atoms: np.ndarray, sketch: np.ndarray) -> np.ndarray:
@@ -60,3 +61,24 @@ def deblur(grid: Grid, density: np.ndarray, mean_radius: float) -> np.ndarray:
     for _ in range(DEBLUR_STEPS if width else 0):
         sharp = sharp * grid.smooth(density / (grid.smooth(sharp, width) + 1e-12), width)
     return sharp / sharp.sum()
+
+
+def mixture_means(points: np.ndarray, mass: np.ndarray, centres: np.ndarray) -> np.ndarray:
+    """A few EM steps of a Gaussian mixture on weighted points (cells, 2), from centres (k, 2).
+
+    Where groups overlap, k-means cuts off their tails and so pushes their centres apart.
+    """
+    offsets = points - centres[:, None]
+    belonging = np.eye(len(centres))[:, (offsets**2).sum(axis=2).argmin(axis=0)]
+    for _ in range(MIXTURE_STEPS):
+        weights = belonging * mass + 1e-15
+        shares = weights.sum(axis=1)
+        weights /= shares[:, None]
+        centres = weights @ points
+        offsets = points - centres[:, None]
+        shapes = (weights[..., None] * offsets).transpose(0, 2, 1) @ offsets + 1e-5 * np.eye(2)
+        fit = -0.5 * (offsets @ np.linalg.inv(shapes) * offsets).sum(axis=2)
+        fit += (np.log(shares) - 0.5 * np.log(np.linalg.det(shapes)))[:, None]
+        belonging = np.exp(np.maximum(fit - fit.max(axis=0), -40))
+        belonging /= belonging.sum(axis=0)
+    return centres

@@ -24,7 +24,9 @@ from csclust_ros.simulation.host import SLICES
 from csclust_ros.simulation.replay import RoundResult
 from csclust_ros.topics import DIAGNOSTICS, NODE_NAME, namespaces, shared_topic
 
-DISCOVERY_SECONDS = 1.0  # lets recorders and other robots find the publishers before they speak
+# Recorders and other robots must find the publishers before they speak. If the first announcements
+# are missed, Fast DDS repeats them 3 s later.
+DISCOVERY_SECONDS = 4.0
 
 
 class LightNode(Node):
@@ -59,6 +61,7 @@ class Swarm:
         markers: bool,
         bag: BagWriter | None,
     ) -> None:
+        began = time.monotonic()
         self._charter, self._names, self._bag = charter, names, bag
         # This node takes the ROS arguments: its namespace, remappings and clock serve for all.
         self._radio = radio = Node(
@@ -91,7 +94,9 @@ class Swarm:
         self._last: RoundResult | None = None
         self._present: set[int] = set()
         self._reported_at = self._slice_end = 0.0
-        time.sleep(DISCOVERY_SECONDS)
+        time.sleep(max(0, began + DISCOVERY_SECONDS - 1 - time.monotonic()))
+        self._inbox.take()  # a long backlog would look like a flood
+        time.sleep(1)
 
     def exchange(self, senders: Sequence[int], datagrams: Sequence[bytes]) -> list[bytes]:
         for sender, datagram in zip(senders, datagrams, strict=True):

@@ -30,7 +30,9 @@ class Status(IntEnum):
 class Decoder(Protocol):
     def decode(self, sketches: np.ndarray, earlier: Tables) -> Tables: ...
 
-    def propose(self, sketch: np.ndarray, earlier: Tables, rng: np.random.Generator) -> Tables: ...
+    def propose(
+        self, sketch: np.ndarray, gathered: bool, earlier: Tables, rng: np.random.Generator
+    ) -> Tables: ...
 
 
 @dataclass(frozen=True, slots=True)
@@ -82,9 +84,11 @@ class Answers:
         keeps = (self.status[rows] == Status.AGREED) & self._fit(rows, self._agreed[rows])
         self.fall_back(rows[~keeps], lonely[~keeps])
 
-    def propose(self, row: int, sketch: np.ndarray, rng: np.random.Generator) -> bytes:
+    def propose(
+        self, row: int, sketch: np.ndarray, gathered: bool, rng: np.random.Generator
+    ) -> bytes:
         earlier = self._earlier(np.array([row]))
-        table = self._decoder.propose(sketch, earlier, rng)
+        table = self._decoder.propose(sketch, gathered, earlier, rng)
         inherit_ids(table, earlier)
         return pack_table(table)
 

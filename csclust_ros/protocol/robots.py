@@ -267,8 +267,8 @@ class Robots:
         election.stand(rows[calling], POORLY_MIXED * unfit[calling])
         self._announce(rows[calling])
         for index in np.flatnonzero(tableless & elected & ~calling):
-            row = rows[index]
-            self._table[row] = self._answers.propose(row, sketches[index], self._rng)
+            row, gathered = rows[index], self._gathering.active[rows[index]]
+            self._table[row] = self._answers.propose(row, sketches[index], gathered, self._rng)
 
     def _conclude(self, rows: np.ndarray, averaging: np.ndarray) -> None:
         """Decode, take a table or give up on one, as each robot's round allows."""
