@@ -56,7 +56,7 @@ class NetworkDecoder:
             maps, separation = np.exp(log_maps), self._charter.min_separation
             centres = self._groups(maps, cloud, earlier.centres)
             if earlier.used.any():
-                centres = keep_groups(grid, maps[0, 1], cloud, earlier.centres, centres, separation)
+                centres = keep_groups(grid, maps[0], cloud, earlier.centres, centres, separation)
         else:
             copies = self._pooled(sharp.reshape(1, *grid.shape))[np.zeros(RESTARTS, int)]
             luck = rng.lognormal(0, 1, copies.mass.shape).astype(np.float32)

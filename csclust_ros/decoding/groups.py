@@ -13,6 +13,7 @@ SUPPORT_RADIUS = 0.7  # likewise
 MIN_SHARE = 0.012
 MIN_BELIEF = 0.3  # of a group's robots, the part that the network must place at its centre
 TAIL_DISTANCE, TAIL_RATIO, TAIL_BELIEF = 2.0, 4.5, 0.8
+MIN_CLARITY, MAX_GAIN = 0.9, 2.5
 CROWD_COALITIONS = 4
 LOYALTY = 0.15  # thresholds lean this far towards the last table, so that k does not flicker
 
@@ -50,25 +51,34 @@ def find_groups(
 
 def keep_groups(
     grid: Grid,
-    belief: np.ndarray,
+    maps: np.ndarray,
     cloud: Cloud,
     earlier: np.ndarray,
     fresh: np.ndarray,
     separation: float,
 ) -> np.ndarray:
-    """For one density: the last table's centres if `fresh` has merged some that still stand apart.
+    """For one density: the last table's centres, moved, if the case for another k is weak.
 
-    Groups near the sketch's resolution show as one peak in some rounds and as two in others.
+    Groups near the sketch's resolution show as one peak in some rounds and as two in others, and
+    a thin crowd as a different handful of groups in each.
     """
     kept = cloud.lloyd(earlier, 3)
     used, found = kept.centres[0, :, 0] < FAR, fresh[:, fresh[0, :, 0] < FAR]
-    near = distances(kept.centres, grid.points[None])[0] < SUPPORT_RADIUS * separation
-    supported = near @ _if_grouped(belief[None])[0] >= np.maximum(
-        MIN_BELIEF * kept.shares[0], MIN_SHARE / 2
-    )
-    standing = (supported & ~kept.crowded((1 - LOYALTY / 2) * separation)[0])[used].all()
+    if used.sum() == found.shape[1] or kept.crowded((1 - LOYALTY / 2) * separation)[0, used].any():
+        return fresh
+
+    def around(centres: np.ndarray) -> np.ndarray:
+        return distances(centres, grid.points[None])[0] < SUPPORT_RADIUS * separation
+
+    support = around(kept.centres) @ _if_grouped(maps[1:2])[0]
+    supported = (support >= np.maximum(MIN_BELIEF * kept.shares[0], MIN_SHARE / 2))[used].all()
     nothing_new = distances(found, kept.centres).min(axis=2).max() < separation
-    return kept.centres if used.sum() > found.shape[1] and standing and nothing_new else fresh
+    merged = used.sum() > found.shape[1] and supported and nothing_new
+
+    clarity = max(maps[1].ravel() @ around(found).any(axis=0), maps[2].sum())
+    # In a crowd the cost falls as 1 / k. It falls much faster when there are real groups to find.
+    gain = (cloud.cost(kept.centres) * used.sum() / (cloud.cost(found) * found.shape[1]))[0]
+    return kept.centres if merged or (clarity < MIN_CLARITY and gain < MAX_GAIN) else fresh
 
 
 def _if_grouped(beliefs: np.ndarray) -> np.ndarray:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, fields
 
 import numpy as np
+from scipy.sparse import csr_matrix
 
 NO_COALITION = -1
 FAR = 1e3  # where the centre of an unused slot lies, so that it is never the nearest
@@ -53,18 +54,27 @@ def inherit_ids(tables: Tables, earlier: Tables) -> None:
     rows = np.flatnonzero(earlier.used.any(axis=1))
     if not len(rows):
         return
-    # Imported here because it takes longer than a whole first round, which has no use for it.
-    from scipy.optimize import linear_sum_assignment
-
     used, earlier = tables.used[rows], earlier[rows]
     # Unused slots are all equally far from used ones, so they do not sway the match.
     gaps = np.minimum(distances(tables.centres[rows], earlier.centres), 2)
-    ancestors = np.array([linear_sum_assignment(costs)[1] for costs in gaps])
+    ancestors = gaps.argmin(axis=2)
+    # Where each coalition has a nearest ancestor of its own, that is the best match already.
+    claimed = np.sort(np.where(used, ancestors, -1 - np.arange(used.shape[1])), axis=1)
+    for row in np.flatnonzero((np.diff(claimed, axis=1) == 0).any(axis=1)):
+        ancestors[row] = _best_match(gaps[row])
     ids = np.take_along_axis(earlier.ids, ancestors, axis=1)
     new = used & (ids == NO_COALITION)
     ids = np.where(new, earlier.next_id[:, None] + np.cumsum(new, axis=1) - 1, ids)
     tables.ids[rows] = np.where(used, ids, NO_COALITION)
     tables.next_id[rows] = earlier.next_id + new.sum(axis=1)
+
+
+def _best_match(gaps: np.ndarray) -> np.ndarray:
+    # Not scipy.optimize's solver, whose import would add a fifth to a robot's memory.
+    from scipy.sparse.csgraph import min_weight_full_bipartite_matching
+
+    # It reads a zero as no edge. Whole numbers keep its arithmetic exact.
+    return min_weight_full_bipartite_matching(csr_matrix(np.ceil(gaps * 1e5) + 1.0))[1]
 
 
 def fits(offered: Tables, own: Tables, slack: float) -> np.ndarray:
