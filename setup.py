@@ -60,7 +60,15 @@ EXTRAS = {
     ],
     "train": ["onnxscript", "torch==2.13.0"],
     "bench": ["scikit-learn"],
-    "test": ["hypothesis", "mypy", "pytest<9.1", "ruff", "types-PyYAML", "types-tqdm"],
+    "test": [
+        "hypothesis",
+        "mypy",
+        "pytest<9.1",
+        "pytest-xdist",
+        "ruff",
+        "types-PyYAML",
+        "types-tqdm",
+    ],
 }
 
 

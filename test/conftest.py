@@ -26,7 +26,8 @@ settings.load_profile("quick")
 
 ROOT = Path(__file__).resolve().parents[1]
 DATA = Path(os.environ.get("CSCLUST_DATA", ROOT.parent / "shared" / "data"))
-DOMAINS = itertools.cycle(range(20, 80))
+WORKER = int(os.environ.get("PYTEST_XDIST_WORKER", "gw0")[2:]) % 4
+DOMAINS = itertools.cycle(range(20 + 15 * WORKER, 35 + 15 * WORKER))
 NEEDS = {
     "ros": ("rclpy", "csclust_ros.msg"),
     "torch": ("torch", "onnxscript"),
