@@ -1,7 +1,9 @@
+from pathlib import Path
+
 import pytest
 
 from csclust_ros.errors import InputError
-from csclust_ros.files.parameters import default_parameters, read_parameters
+from csclust_ros.files.parameters import default_parameters, read_parameters, reference_table
 from csclust_ros.files.positions import read_positions
 from csclust_ros.settings import Settings
 from csclust_ros.share import share_path
@@ -87,3 +89,7 @@ def test_the_shipped_parameter_file_is_the_spec():
 def test_a_bad_setting_is_refused_by_name(wrong):
     with pytest.raises(InputError, match=f"^{next(iter(wrong))} = "):
         Settings(**wrong)
+
+
+def test_the_reference_page_is_the_spec():
+    assert reference_table() in (Path(__file__).parents[1] / "docs/reference.md").read_text()
