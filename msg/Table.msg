@@ -1,5 +1,5 @@
 # The coalitions that one robot proposes to the fleet.
 
-float32 reach           # [arena sides] nearly the whole fleet is this close to a centre
+float32[2] reach        # [arena sides] the groups lie this close to a centre, and so do the strays
 int32 next_id           # the id that the next new coalition will get
 TableRow[] rows

@@ -104,6 +104,21 @@ def test_split_and_heal():
     assert apart >= 0.98 and healed >= 0.98 and same >= 0.999
 
 
+def test_one_group_that_parts_into_two_close_ones_gets_two_coalitions():
+    trial = Trial(np.random.default_rng(0).normal(0.3, 0.012, (80, 2)), 0)
+    assert len(set(trial.round().coalition)) == 1
+    trial.points[40:] += 0.14, 0.09
+    trial.show(trial.rows)
+    assert ari(np.arange(80) // 40, trial.round().coalition) == 1
+
+
+def test_a_small_group_beside_a_large_one_is_its_own_coalition():
+    labels = np.repeat([0, 1, 2], [450, 50, 500])
+    centres = np.array([[0.3, 0.3], [0.47, 0.33], [0.7, 0.8]])
+    points = centres[labels] + np.random.default_rng(0).normal(0, 0.02, (1000, 2))
+    assert ari(labels, Trial(points, 0).round().coalition) == 1
+
+
 def test_ids_last_when_a_group_splits_and_merges_again():
     points = np.repeat([[0.2, 0.2], [0.8, 0.3], [0.8, 0.3]], [20, 20, 10], axis=0)
     trial = Trial(points, 1)

@@ -16,6 +16,7 @@ CELLS_PER_BATCH = 64 * 1024  # keeps the network's layers in the processor's cac
 RESTARTS = 24
 WORTH_MOVING = 0.98  # a new layout replaces the last one only below this share of its cost
 MIXTURE_COST = 1.01  # at most, relative to k-means
+REACH_SHARES = (0.98, 0.996)
 SAME_SPOT = 1.2  # [cells] closer centres are halves of one robot's bell
 EMPTY_SHARE = 0.002
 
@@ -42,9 +43,7 @@ class NetworkDecoder:
             tables[rows] = self._tables(cloud, centres, iterations=1)
         return tables
 
-    def propose(
-        self, sketch: np.ndarray, gathered: bool, earlier: Tables, rng: np.random.Generator
-    ) -> Tables:
+    def propose(self, sketch: np.ndarray, earlier: Tables, rng: np.random.Generator) -> Tables:
         """The best table that we can make of one sketch (size,), for a whole fleet to use."""
         grid = self._grid
         log_maps = self._log_maps(sketch[None])
@@ -69,8 +68,6 @@ class NetworkDecoder:
         # A crowd is no mixture of Gaussians, and there the means make worse centres.
         if cloud.cost(means) <= MIXTURE_COST * cloud.cost(table.centres):
             table.centres = means
-        if gathered:  # every robot has its true weight, so even the few strays are real
-            table.reach = np.maximum(table.reach, cloud.reach(table.centres, 0.996))
         return table
 
     def _log_maps(self, sketches: np.ndarray) -> np.ndarray:
@@ -99,8 +96,7 @@ class NetworkDecoder:
         slots = slice(used.shape[1])
         tables.ids[:, slots] = np.where(used, np.cumsum(used, axis=1) - 1, NO_COALITION)
         tables.centres[:, slots], tables.shares[:, slots] = found.centres, found.shares
-        # A trace of a group that averaging barely reached must not make the table fit that group.
-        tables.reach[:] = np.minimum(1.25 * cloud.reach(found.centres, 0.98), 2)
+        tables.reach[:] = np.minimum(cloud.reach(found.centres, REACH_SHARES) * [1.25, 1], 2)
         tables.next_id[:] = used.sum(axis=1)
         return tables
 

@@ -11,9 +11,9 @@ from csclust_ros.protocol.tables import FAR, distances
 PEAK_RADIUS = 0.85  # of min_separation
 SUPPORT_RADIUS = 0.7  # likewise
 MIN_SHARE = 0.012
-MIN_BELIEF = 0.3  # of a group's robots, the part that the network must place at its centre
-TAIL_DISTANCE, TAIL_RATIO, TAIL_BELIEF = 2.0, 4.5, 0.8
-MIN_CLARITY, MAX_GAIN = 0.9, 2.5
+MIN_BELIEF = 0.25  # of a group's robots, the part that the network must place at its centre
+MIN_CROWD, CLEAR = 0.01, 0.9  # beliefs, between which a scene may or may not be a crowd
+MAX_GAIN = 2.0
 CROWD_COALITIONS = 4
 LOYALTY = 0.15  # thresholds lean this far towards the last table, so that k does not flicker
 
@@ -28,11 +28,7 @@ def find_groups(
     known = distances(peaks.centres, earlier).min(axis=2) < separation
     lean = np.where(known, 1 + LOYALTY, 1 - LOYALTY * (count_before > 0))
     found = cloud.lloyd(peaks.centres, 1)
-    # The tail of a wide group often shows as a weak peak beside it.
-    near = distances(peaks.centres, peaks.centres) < TAIL_DISTANCE * separation
-    dwarfed = (near * peaks.shares[:, None]).max(axis=2) > TAIL_RATIO * peaks.shares
-    needed = np.where(dwarfed, TAIL_BELIEF, MIN_BELIEF) * found.shares
-    doubtful = peaks.shares * lean**3 < np.maximum(needed, MIN_SHARE)
+    doubtful = peaks.shares * lean**3 < np.maximum(MIN_BELIEF * found.shares, MIN_SHARE)
     found = cloud.lloyd(Partition(found.centres, peaks.shares).without(doubtful), 1)
     centres = found.without(found.crowded(separation / np.sqrt(lean[..., None])))
 
@@ -75,10 +71,11 @@ def keep_groups(
     nothing_new = distances(found, kept.centres).min(axis=2).max() < separation
     merged = used.sum() > found.shape[1] and supported and nothing_new
 
-    clarity = max(maps[1].ravel() @ around(found).any(axis=0), maps[2].sum())
+    crowd = maps[2].sum()
+    unclear = crowd > MIN_CROWD and max(crowd, maps[1].ravel() @ around(found).any(axis=0)) < CLEAR
     # In a crowd the cost falls as 1 / k. It falls much faster when there are real groups to find.
     gain = (cloud.cost(kept.centres) * used.sum() / (cloud.cost(found) * found.shape[1]))[0]
-    return kept.centres if merged or (clarity < MIN_CLARITY and gain < MAX_GAIN) else fresh
+    return kept.centres if merged or (unclear and used.sum() > 1 and gain < MAX_GAIN) else fresh
 
 
 def _if_grouped(beliefs: np.ndarray) -> np.ndarray:

@@ -49,13 +49,14 @@ class Cloud:
         """Mean squared distance (batch,) to the nearest centre."""
         return (self.squared_distances(centres).min(axis=1) * self.mass).sum(axis=1)
 
-    def reach(self, centres: np.ndarray, share: float) -> np.ndarray:
-        """The distance (batch,) from the centres within which `share` of the mass lies."""
+    def reach(self, centres: np.ndarray, shares: tuple[float, ...]) -> np.ndarray:
+        """The distances (batch, shares) from the centres within which that much mass lies."""
         nearest = self.squared_distances(centres).min(axis=1)
         order = np.argsort(nearest, axis=1)
         within = np.cumsum(np.take_along_axis(self.mass, order, axis=1), axis=1)
-        rows = np.arange(len(order))
-        return np.sqrt(np.abs(nearest[rows, order[rows, (within >= share).argmax(axis=1)]]))
+        ranks = np.stack([(within >= share).argmax(axis=1) for share in shares], axis=1)
+        rows = np.arange(len(order))[:, None]
+        return np.sqrt(np.abs(nearest[rows, order[rows, ranks]]))
 
     def lloyd(self, centres: np.ndarray, iterations: int) -> Partition:
         for _ in range(iterations):

@@ -131,7 +131,10 @@ class Auditor:
         if last is None:
             return "the bag has no sketch of its own"
         table = self._decode([last])
-        if distances(centre, table.centres).min() > table.reach[0] + self._charter.min_separation:
+        if (
+            distances(centre, table.centres).min()
+            > table.reach.max() + self._charter.min_separation
+        ):
             return "its own sketch has no coalition near that centre"
         return ""
 

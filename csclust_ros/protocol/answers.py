@@ -30,9 +30,7 @@ class Status(IntEnum):
 class Decoder(Protocol):
     def decode(self, sketches: np.ndarray, earlier: Tables) -> Tables: ...
 
-    def propose(
-        self, sketch: np.ndarray, gathered: bool, earlier: Tables, rng: np.random.Generator
-    ) -> Tables: ...
+    def propose(self, sketch: np.ndarray, earlier: Tables, rng: np.random.Generator) -> Tables: ...
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,6 +53,7 @@ class Decisions:
 class Answers:
     def __init__(self, charter: Charter, decoder: Decoder, robots: int) -> None:
         self.status = np.full(robots, Status.NO_POSE, np.int8)
+        self.stray = np.zeros(robots, bool)  # has few neighbours, as a relay between groups has
         self._charter, self._decoder = charter, decoder
         self._own = Tables.empty(robots, charter.capacity)
         self._agreed = Tables.empty(robots, charter.capacity)
@@ -84,11 +83,11 @@ class Answers:
         keeps = (self.status[rows] == Status.AGREED) & self._fit(rows, self._agreed[rows])
         self.fall_back(rows[~keeps], lonely[~keeps])
 
-    def propose(
-        self, row: int, sketch: np.ndarray, gathered: bool, rng: np.random.Generator
-    ) -> bytes:
-        earlier = self._earlier(np.array([row]))
-        table = self._decoder.propose(sketch, gathered, earlier, rng)
+    def propose(self, row: int, sketch: np.ndarray, rng: np.random.Generator) -> bytes:
+        # Not the robot's own table, which may show little more than its neighbourhood.
+        recent = self._rounds_unagreed[row] <= MEMORY_ROUNDS
+        earlier = self._agreed[row : row + 1] if recent else Tables.empty(1, self._charter.capacity)
+        table = self._decoder.propose(sketch, earlier, rng)
         inherit_ids(table, earlier)
         return pack_table(table)
 
@@ -122,7 +121,7 @@ class Answers:
         return Decisions(status, coalition, centre, tables.shares[chosen], number, outside, tables)
 
     def _fit(self, rows: np.ndarray, offered: Tables) -> np.ndarray:
-        return fits(offered, self._own[rows], self._charter.min_separation / 2)
+        return fits(offered, self._own[rows], self._charter.min_separation / 2, self.stray[rows])
 
     def _earlier(self, rows: np.ndarray) -> Tables:
         earlier, recent = self._own[rows], self._rounds_unagreed[rows] <= MEMORY_ROUNDS

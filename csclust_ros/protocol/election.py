@@ -21,10 +21,12 @@ class Election:
         self.ticket = np.zeros(robots, np.int64)
         self.hops = np.zeros(robots, np.int64)
         self.depth = np.zeros(robots, np.int64)
+        self.last_depth = np.zeros(robots, np.int64)  # of the round before
         self._own_ticket = np.zeros(robots, np.int64)
         self._rng = rng
 
     def start(self, rows: np.ndarray, handicaps: np.ndarray) -> None:
+        self.last_depth[rows] = self.depth[rows]
         self._own_ticket[rows] = handicaps + self._rng.integers(LATE, size=len(rows))
         self.stand(rows, FIRST_BALLOT)
 

@@ -3,8 +3,7 @@
 Averaging needs about the square of a graph's diameter in steps, and more across a bottleneck.
 Here each robot instead sends the mean of all that lies behind it, and splits its weight evenly
 among the neighbours it hears that are nearer the proposer. On two-way links the proposer gets the
-exact mean of the estimates. On one-way links some robots count more and some less, but each
-estimate already stands for its neighbourhood.
+exact mean. On one-way links some robots count more and some less.
 """
 
 from __future__ import annotations
@@ -99,14 +98,16 @@ class Gathering:
             self._sketches, self._links["sketch"] = self._sketches[used], renumbered[1:]
 
     def totals(
-        self, rows: np.ndarray, estimates: np.ndarray, election: Election
-    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """For each robot, the mean behind it, how many robots that is, and its ways onward."""
+        self, rows: np.ndarray, parts: np.ndarray, election: Election
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+        """For each robot: the mean behind it, how many robots that is, its ways onward, and
+        whether no neighbour behind it has sent a sum yet."""
         owners, places = self._links_of(rows)
         links = self._links[places]
         current = links["ticket"] == election.ticket[rows][owners]
         further = links["hops"] - election.hops[rows][owners]
         ways = np.bincount(owners[current & (further < 0)], minlength=len(rows))
+        awaited = np.bincount(owners[current & (further > 0)], minlength=len(rows)) > 0
         behind = current & (further > 0) & (links["weight"] > 0)
         owners, weights, stored_at = (
             owners[behind],
@@ -114,8 +115,9 @@ class Gathering:
             links["sketch"][behind],
         )
         robots = 1 + np.bincount(owners, weights, len(rows))
-        sums = estimates + weighted_sums(owners, stored_at, weights, self._sketches, len(rows))
-        return (sums / robots[:, None]).astype(np.float32), robots, np.maximum(ways, 1)
+        sums = parts + weighted_sums(owners, stored_at, weights, self._sketches, len(rows))
+        means = (sums / robots[:, None]).astype(np.float32)
+        return means, robots, np.maximum(ways, 1), awaited & (robots == 1)
 
     def note(
         self, rows: np.ndarray, means: np.ndarray, weights: np.ndarray, proposing: np.ndarray

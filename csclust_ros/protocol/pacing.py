@@ -13,6 +13,7 @@ HEARTBEAT_STEPS = 4
 RELAY_STEPS = 3  # in which a table reaches a robot's neighbours
 FIRST_DECODE_STEPS = (6, 12)  # as soon as the averaging has ended, within these bounds
 THIN_DEGREE = 4  # a robot with fewer neighbours is never silent
+STRAY_DEGREE = 8
 MAX_ROUND_STEPS = 5000
 MIN_SKETCHES = 3
 MIN_SAMPLE = 1500  # paths that an estimate should average over

@@ -20,7 +20,7 @@ _ENCAPSULATION = b"\x00\x01\x00\x00"
 _HEADER = struct.Struct("<4s5I2HI")
 _COUNT = struct.Struct("<I")
 _SKETCH = struct.Struct("<2fI")
-_TABLE = struct.Struct("<fiI")
+_TABLE = struct.Struct("<2fiI")
 _ROW = np.dtype([("id", "<i4"), ("centre", "<f4", 2), ("share", "<f4")])
 _ABSENT, _PRESENT = _COUNT.pack(0), _COUNT.pack(1)
 
@@ -45,7 +45,7 @@ class Packet(NamedTuple):
     def scalars(self) -> int:
         """Logical values, however they are packed."""
         sketch = 2 + len(self.values) if self.values else 0
-        return 8 + sketch + (2 + (len(self.table) - _TABLE.size) // 4 if self.table else 0)
+        return 8 + sketch + (3 + (len(self.table) - _TABLE.size) // 4 if self.table else 0)
 
     @property
     def size(self) -> int:
@@ -109,18 +109,18 @@ def pack_table(table: Tables) -> bytes:
     rows = np.empty(used.sum(), _ROW)
     rows["id"], rows["share"] = table.ids[0, used], table.shares[0, used]
     rows["centre"] = table.centres[0, used]
-    return _TABLE.pack(table.reach[0], table.next_id[0], len(rows)) + rows.tobytes()
+    return _TABLE.pack(*table.reach[0], table.next_id[0], len(rows)) + rows.tobytes()
 
 
 @lru_cache(maxsize=256)
 def unpack_table(packed: bytes, slots: int) -> Tables:
     """One checked table. A whole fleet relays the same bytes, so the result is shared."""
-    reach, next_id, count = _TABLE.unpack_from(packed)
+    *reach, next_id, count = _TABLE.unpack_from(packed)
     if not 1 <= count <= slots:
         raise BadPacket("wrong length")
     rows = np.frombuffer(packed, _ROW, offset=_TABLE.size)
     in_range = (
-        0 <= reach <= 2
+        all(0 <= length <= 2 for length in reach)
         and (np.abs(rows["centre"] - 0.5) <= 1).all()
         and ((rows["share"] >= 0) & (rows["share"] <= 1)).all()
         and ((rows["id"] >= 0) & (rows["id"] < next_id)).all()

@@ -49,6 +49,7 @@ class Robots:
         self._gathering = Gathering(count, size)
         self._answers = Answers(charter, decoder, count)
 
+        self._measured = np.zeros((count, 2))  # this round's blurred point
         self._phase = np.full(count, OFF, np.int8)
         self._sequence = np.zeros(count, np.int64)
         # Steps since the round began, and the values of that count at which things last happened.
@@ -159,7 +160,8 @@ class Robots:
         self._answers.fall_back(abandoned, self._lonely[abandoned])
         measurement = self.charter.measurement
         points = measurement.confine(self.charter.arena.to_unit(self.positions[rows]))
-        self._averaging.start(rows, measurement(measurement.confine(self._blur(rows, points))))
+        self._measured[rows] = measurement.confine(self._blur(rows, points))
+        self._averaging.start(rows, measurement(self._measured[rows]))
         self._rounds.start(rows, numbers)
         self._election.start(rows, self._answers.start(rows, self.round[rows]) + LATE * late)
         self._watch.start(rows)
@@ -234,8 +236,8 @@ class Robots:
         )
         self._watch.lasting[rows[current & from_behind]] = True
         self._gathering.active[rows[(batch.weight[indices] > 0) & self._watch.lasting[rows]]] = True
-        gathering = self._watch.lasting & (self._phase == WORKING)
-        self._gathering.hear(heard.where(gathering[rows]), self._election)
+        recording = self._watch.lasting & (self._phase == WORKING)
+        self._gathering.hear(heard.where(recording[rows]), self._election)
 
     def _keep_averaging(self, rows: np.ndarray) -> np.ndarray:
         """Which robots broadcast their estimate. Where that is too slow, they turn to gathering."""
@@ -249,7 +251,10 @@ class Robots:
         return probing | pacing.is_averaging(age, degree, spread, lasting, will_gather)
 
     def _gather(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        means, robots, ways = self._gathering.totals(rows, self.estimates[rows], self._election)
+        # Measurements alone sum exactly on two-way links; estimates make up for one-way links.
+        parts = (self.charter.measurement(self._measured[rows]) + self.estimates[rows]) / 2
+        means, robots, ways, unanswered = self._gathering.totals(rows, parts, self._election)
+        self._owe(rows[unanswered], 1)  # a neighbour behind may not know that gathering has begun
         weights = np.minimum(robots / ways, MAX_WEIGHT)
         changed = self._gathering.note(rows, means, weights, self._election.hops[rows] == 0)
         self._news_age[rows[changed]] = self._age[rows[changed]]
@@ -267,8 +272,8 @@ class Robots:
         election.stand(rows[calling], POORLY_MIXED * unfit[calling])
         self._announce(rows[calling])
         for index in np.flatnonzero(tableless & elected & ~calling):
-            row, gathered = rows[index], self._gathering.active[rows[index]]
-            self._table[row] = self._answers.propose(row, sketches[index], gathered, self._rng)
+            row = rows[index]
+            self._table[row] = self._answers.propose(row, sketches[index], self._rng)
 
     def _conclude(self, rows: np.ndarray, averaging: np.ndarray) -> None:
         """Decode, take a table or give up on one, as each robot's round allows."""
@@ -294,6 +299,7 @@ class Robots:
         self._owed[rows[ending]] = (repeats * offered)[ending]
 
     def _decode(self, rows: np.ndarray) -> None:
+        self._answers.stray[rows] = self._averaging.degree[rows] < pacing.STRAY_DEGREE
         self._answers.decode(rows, self.estimates[rows], self._lonely[rows])
         self._decoded_age[rows] = self._age[rows]
 
@@ -341,8 +347,12 @@ class Robots:
         return (self._averaging.doubt > pacing.MAX_DOUBT) & ~self._watch.lasting
 
     def _quiet(self, rows: np.ndarray) -> np.ndarray:
-        until = np.minimum(self._news_age[rows] + self._patience(rows), pacing.MAX_ROUND_STEPS)
-        return self._age[rows] >= until
+        # A fleet that seems much shallower than last time may have a part still to join.
+        shrunk = self._election.depth[rows] < self._election.last_depth[rows] - 1
+        patience = self._patience(rows) * (1 + 2 * (shrunk & self._watch.lasting[rows]))
+        return self._age[rows] >= np.minimum(
+            self._news_age[rows] + patience, pacing.MAX_ROUND_STEPS
+        )
 
     def _overdue(self, rows: np.ndarray) -> np.ndarray:
         depth = self._election.depth[rows] * self._watch.lasting[rows]

@@ -10,7 +10,7 @@ from scipy.sparse import csr_matrix
 NO_COALITION = -1
 FAR = 1e3  # where the centre of an unused slot lies, so that it is never the nearest
 HYSTERESIS = 0.01  # another centre must be this much nearer before a robot changes coalition
-MAX_STRAY_SHARE = 0.05
+MAX_MISSED_SHARE = 0.05
 
 
 @dataclass(slots=True)
@@ -18,7 +18,7 @@ class Tables:
     ids: np.ndarray  # (robots, slots), NO_COALITION in unused slots
     centres: np.ndarray  # (robots, slots, 2)
     shares: np.ndarray  # (robots, slots), of the fleet
-    reach: np.ndarray  # (robots,), nearly the whole fleet is this close to a centre
+    reach: np.ndarray  # (robots, 2): the groups lie this close to a centre, and so do the strays
     next_id: np.ndarray  # (robots,), the id of the next coalition to appear
 
     @classmethod
@@ -27,7 +27,7 @@ class Tables:
             np.full((robots, slots), NO_COALITION, np.int32),
             np.full((robots, slots, 2), FAR, np.float32),
             np.zeros((robots, slots), np.float32),
-            np.zeros(robots, np.float32),
+            np.zeros((robots, 2), np.float32),
             np.zeros(robots, np.int32),
         )
 
@@ -77,11 +77,18 @@ def _best_match(gaps: np.ndarray) -> np.ndarray:
     return min_weight_full_bipartite_matching(csr_matrix(np.ceil(gaps * 1e5) + 1.0))[1]
 
 
-def fits(offered: Tables, own: Tables, slack: float) -> np.ndarray:
-    """Whether each offered table has a centre near all that the robot's own sketch shows."""
+def fits(
+    offered: Tables, own: Tables, slack: float, stray: np.ndarray | bool = False
+) -> np.ndarray:
+    """Whether each offered table has a centre near all that the robot's own sketch shows.
+
+    Only a robot that may be a `stray`, such as a relay between groups, gets the longer reach. For
+    one amid a group, that reach could come from a mere trace of its group in the proposer's sketch.
+    """
+    reach = np.where(stray, offered.reach.max(axis=1), offered.reach[:, 0])
     gaps = distances(own.centres, offered.centres).min(axis=2)
-    stray = gaps > np.maximum(offered.reach, own.reach)[:, None] + slack
-    return (own.shares * stray).sum(axis=1) <= MAX_STRAY_SHARE
+    missed = gaps > np.maximum(reach, own.reach[:, 0])[:, None] + slack
+    return (own.shares * missed).sum(axis=1) <= MAX_MISSED_SHARE
 
 
 def choose(tables: Tables, points: np.ndarray, current_ids: np.ndarray) -> np.ndarray:
