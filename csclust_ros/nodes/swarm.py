@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import time
 from collections.abc import Sequence
+from types import SimpleNamespace
 from typing import Any
 
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
@@ -32,8 +33,7 @@ DISCOVERY_SECONDS = 4.0
 class LightNode(Node):
     """A node with no endpoints but those asked for: DDS costs grow with their number."""
 
-    def __init__(self, name: str, namespace: str, context: Context, **overrides: bool) -> None:
-        overrides["start_type_description_service"] = False
+    def __init__(self, name: str, namespace: str, context: Context) -> None:
         super().__init__(
             name,
             namespace=namespace,
@@ -41,12 +41,12 @@ class LightNode(Node):
             use_global_arguments=False,  # a remapped namespace would put them all in one
             enable_rosout=False,
             start_parameter_services=False,
-            parameter_overrides=[Parameter(key, value=value) for key, value in overrides.items()],
+            parameter_overrides=[Parameter("start_type_description_service", value=False)],
         )
 
     def create_publisher(self, msg_type: Any, topic: str, *args: Any, **kwargs: Any) -> Any:
         if topic == "/parameter_events":  # rclpy has no switch for it
-            return None
+            return SimpleNamespace(publish=lambda _event: None)
         return super().create_publisher(msg_type, topic, *args, event_callbacks=NO_EVENTS, **kwargs)
 
 
