@@ -5,7 +5,7 @@ import pytest
 from csclust_ros.errors import InputError
 from csclust_ros.files.parameters import default_parameters, read_parameters, reference_table
 from csclust_ros.files.positions import read_positions
-from csclust_ros.settings import Settings
+from csclust_ros.settings import RobotSettings, Settings
 from csclust_ros.share import share_path
 
 CLEAN = "t,id,x,y\n0,a,1.5,-2\n0,007,3,4.25\n1,007,5,6\n"
@@ -71,7 +71,7 @@ def test_a_bad_file_is_refused_with_its_cause(tmp_path, content, cause):
 def test_the_shipped_parameter_file_is_the_spec():
     path = share_path("config/defaults.yaml")
     assert path.read_text() == default_parameters()
-    assert Settings(**read_parameters(path)) == Settings()
+    assert RobotSettings(**read_parameters(path)) == RobotSettings()
 
 
 @pytest.mark.parametrize(

@@ -58,6 +58,11 @@ def test_range_limited_radios(kind):
     assert score >= 0.98 and same >= 0.99
 
 
+def test_a_group_behind_a_one_way_link_gets_a_second_ballot():
+    score, _, same, _ = networks.on_layout(77, partial(networks.in_range, one_way=0.5), rounds=1)
+    assert score >= 0.95 and same == 1
+
+
 @pytest.mark.parametrize("layout", [networks.ring, networks.chain, networks.bridge])
 def test_thin_graphs(layout):
     score, central, same, _ = mean(6, partial(networks.on_layout, layout=layout, rounds=2))

@@ -23,7 +23,7 @@ def count_values(value):
         return sum(
             count_values(getattr(value, name)) for name in value.get_fields_and_field_types()
         )
-    return 1 if isinstance(value, (int, float, str)) else sum(map(count_values, value))
+    return 1 if np.isscalar(value) else sum(map(count_values, value))
 
 
 @pytest.mark.parametrize("name", ["a", "abc", "abcd", "é" * 32])

@@ -15,6 +15,7 @@ from csclust_ros.errors import InputError
 
 BAD_INPUT = 2
 INTERRUPTED = 130
+STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 NODES = ("robot", "swarm", "drive", "record")
 
 
@@ -25,8 +26,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     os.environ.setdefault("OMP_NUM_THREADS", "1")
     logging.basicConfig(format="csclust: %(message)s")
     logging.getLogger("csclust_ros").setLevel(logging.INFO)
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, _interrupt)
+    interrupt = _Interrupt()
+    for number in STOP_SIGNALS:
+        signal.signal(number, interrupt)
     options = Namespace(command=None)
     try:
         options = make_parser().parse_args(words[:ours])
@@ -36,7 +38,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return getattr(module, options.command)(options) or 0
     except BaseException as error:
         # An interrupt inside an extension's import comes out as some other error.
-        if signal.getsignal(signal.SIGINT) == signal.SIG_IGN:
+        if interrupt.came:
             print("csclust: interrupted", file=sys.stderr)
             # Being stopped is how a node ends, unless it was asked for results that it now lacks.
             is_node = options.command in NODES and not getattr(options, "out", None)
@@ -50,8 +52,14 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return BAD_INPUT
 
 
-def _interrupt(_number: int, _frame: object) -> None:
-    # ros2 launch repeats the terminal's Ctrl-C, which must not break into the clean-up.
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, signal.SIG_IGN)
-    raise KeyboardInterrupt
+class _Interrupt:
+    """Raises KeyboardInterrupt once: ros2 launch repeats a Ctrl-C, which must not stop clean-up."""
+
+    def __init__(self) -> None:
+        self.came = False
+
+    def __call__(self, _number: int, _frame: object) -> None:
+        self.came = True
+        for number in STOP_SIGNALS:
+            signal.signal(number, signal.SIG_IGN)
+        raise KeyboardInterrupt

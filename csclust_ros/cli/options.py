@@ -76,7 +76,7 @@ def make_parser() -> Parser:
     bench.add_argument("--data", type=Path, metavar="DIR", help="Folder of the public data sets.")
     bench.add_argument("--baseline", type=Path, metavar="FILE", help="The many_nodes.py script.")
     bench.add_argument("--quick", action="store_true", help="A tenth of the scenes.")
-    bench.add_number("--seed", 2_000_000, (0, 2**32), "S", "Of the first scene.")
+    bench.add_number("--seed", 3_000_000, (0, 2**32), "S", "Of the first scene.")
     return parser
 
 

@@ -75,7 +75,8 @@ class NetworkDecoder:
         return self._network(self._grid.taper(sketches), atoms)
 
     def _groups(self, maps: np.ndarray, cloud: Cloud, earlier: np.ndarray) -> np.ndarray:
-        return find_groups(self._grid, maps, cloud, earlier, self._charter.min_separation)
+        charter = self._charter
+        return find_groups(self._grid, maps, cloud, earlier, charter.min_separation, charter.blur)
 
     def _pooled(self, densities: np.ndarray) -> Cloud:
         """Each 2 x 2 block of cells as one point at its centre of mass."""

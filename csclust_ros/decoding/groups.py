@@ -19,7 +19,7 @@ LOYALTY = 0.15  # thresholds lean this far towards the last table, so that k doe
 
 
 def find_groups(
-    grid: Grid, maps: np.ndarray, cloud: Cloud, earlier: np.ndarray, separation: float
+    grid: Grid, maps: np.ndarray, cloud: Cloud, earlier: np.ndarray, separation: float, blur: float
 ) -> np.ndarray:
     """Centres (batch, k, 2) from the network's maps and the last table's centres, `earlier`."""
     count_before = (earlier[..., 0] < FAR).sum(axis=1, keepdims=True)
@@ -30,7 +30,9 @@ def find_groups(
     found = cloud.lloyd(peaks.centres, 1)
     doubtful = peaks.shares * lean**3 < np.maximum(MIN_BELIEF * found.shares, MIN_SHARE)
     found = cloud.lloyd(Partition(found.centres, peaks.shares).without(doubtful), 1)
-    centres = found.without(found.crowded(separation / np.sqrt(lean[..., None])))
+    # The blur can pull two robots on one spot apart, so it widens the gap that counts.
+    gap = separation + min(blur, separation / 2) / 2
+    centres = found.without(found.crowded(gap / np.sqrt(lean[..., None])))
 
     was_crowd = np.where(count_before == CROWD_COALITIONS, 1, -1 * (count_before > 0))[:, 0]
     crowds = np.flatnonzero(maps[:, 2].sum(axis=(1, 2)) > 0.5 - 2 * LOYALTY * was_crowd)

@@ -10,7 +10,7 @@ MAX_HOPS = 2**16 - 1
 # A ticket's top bits are handicaps, so that the proposer is a robot with a good sketch, that can
 # keep the ids going, and that has taken part in the whole round.
 FIRST_BALLOT = 1 << 31  # a second one replaces a proposer that is gone or unfit
-POORLY_MIXED = 1 << 30  # known only by the second ballot
+UNSUITED = 1 << 30  # in the second: has a poorly mixed sketch, or was content with the first
 STRANGER = 1 << 29  # has agreed with no one lately
 LAPSED = 1 << 28  # did not agree in the last round
 LATE = 1 << 27  # joined a round that was under way
@@ -34,13 +34,13 @@ class Election:
         self.ticket[rows] = handicaps + self._own_ticket[rows]
         self.hops[rows] = self.depth[rows] = 0
 
-    def hear(self, heard: Deliveries, poorly_mixed: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def hear(self, heard: Deliveries, unsuited: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Masks of the robots that learnt of a lower ticket, and of new distances."""
         batch, indices = heard.batch, heard.indices
         earlier, before = self.ticket.copy(), self.ticket << 16 | self.hops
         called = heard.receivers[batch.ticket[indices] < FIRST_BALLOT]
         called = called[self.ticket[called] >= FIRST_BALLOT]
-        self.stand(called, POORLY_MIXED * poorly_mixed[called])
+        self.stand(called, UNSUITED * unsuited[called])
 
         best = self.ticket << 16 | self.hops
         offers = batch.ticket << 16 | np.minimum(batch.hops + 1, MAX_HOPS)

@@ -18,7 +18,7 @@ from csclust_ros.protocol.answers import Answers, Decisions, Decoder, Status
 from csclust_ros.protocol.averaging import Averaging
 from csclust_ros.protocol.blur import Blur
 from csclust_ros.protocol.charter import Charter
-from csclust_ros.protocol.election import FIRST_BALLOT, LATE, POORLY_MIXED, Election
+from csclust_ros.protocol.election import FIRST_BALLOT, LATE, UNSUITED, Election
 from csclust_ros.protocol.gate import MAX_WEIGHT, Deliveries
 from csclust_ros.protocol.gathering import SAMPLE_STEPS, Gathering, LinkWatch
 from csclust_ros.protocol.packet import Packet, quantise
@@ -215,7 +215,8 @@ class Robots:
 
     def _hear_election(self, heard: Deliveries) -> None:
         batch, rows, indices = heard.batch, heard.receivers, heard.indices
-        outbid, moved = self._election.hear(heard, self._poorly_mixed())
+        content = self._phase == RESTING  # a second ballot is for those whom the first one failed
+        outbid, moved = self._election.hear(heard, self._poorly_mixed() | content)
         self._phase[outbid], self._table[outbid] = WORKING, b""
         self._gathering.noted_weight[outbid] = 0
         # Distances mean nothing on links that change in every step.
@@ -266,14 +267,20 @@ class Robots:
         election, tableless = self._election, self._table[rows] == b""
         # A depth above 0 shows that someone has taken up the robot's ticket.
         elected = (election.hops[rows] == 0) & (election.depth[rows] > 0) & self._quiet(rows)
-        unfit = self._poorly_mixed()[rows]
-        stuck = (elected & unfit) | (self._overdue(rows) & ~self._lonely[rows])
-        calling = tableless & stuck & (election.ticket[rows] >= FIRST_BALLOT)
-        election.stand(rows[calling], POORLY_MIXED * unfit[calling])
-        self._announce(rows[calling])
-        for index in np.flatnonzero(tableless & elected & ~calling):
+        stuck = (elected & self._poorly_mixed()[rows]) | (self._overdue(rows) & ~self._lonely[rows])
+        self._call_second_ballot(rows[tableless & stuck])
+        for index in np.flatnonzero(tableless & elected & (election.depth[rows] > 0)):
             row = rows[index]
             self._table[row] = self._answers.propose(row, sketches[index], self._rng)
+
+    def _call_second_ballot(self, rows: np.ndarray) -> np.ndarray:
+        """Returns the robots that could: those still in the first."""
+        rows = rows[self._election.ticket[rows] >= FIRST_BALLOT]
+        if len(rows):
+            self._election.stand(rows, UNSUITED * self._poorly_mixed()[rows])
+            self._table[rows], self._gathering.noted_weight[rows] = b"", 0
+            self._announce(rows)
+        return rows
 
     def _conclude(self, rows: np.ndarray, averaging: np.ndarray) -> None:
         """Decode, take a table or give up on one, as each robot's round allows."""
@@ -291,7 +298,10 @@ class Robots:
         on_own = np.r_[unconvinced, rows[ending & ~offered]]
         self._decode(on_own[self._decoded_age[on_own] < self._mixed_age[on_own]])
         self._answers.fall_back(on_own, self._lonely[on_own])
-        self._answers.accept(unconvinced, self._table[unconvinced])
+        unconvinced = self._answers.accept(unconvinced, self._table[unconvinced])
+        # One-way links can keep a whole group's sums from one proposer and not from another.
+        missed = self._gathering.active[unconvinced] & ~self._answers.stray[unconvinced]
+        ending &= ~np.isin(rows, self._call_second_ballot(unconvinced[missed]))
 
         self.rounds_finished[rows[ending]] += self._rest_age[rows[ending]] == NEVER
         self._phase[rows[ending]], self._rest_age[rows[ending]] = RESTING, age[ending]
