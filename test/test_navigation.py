@@ -89,6 +89,17 @@ def test_a_clash_goes_to_the_lower_id():
     assert slots["r10"].members == ["r2", "r10"]
 
 
+def test_a_pose_inside_an_obstacle_does_not_cost_a_robot_its_place():
+    free = np.ones((100, 100), bool)
+    free[:40, :40] = False
+    floor = Floor(Arena(0, 0, 10, 10), FloorMap(free, 0.1, (0, 0, 0)), 1.0, 0.3)
+    slots, centres = Slots("r0", 1.0, tolerance=2.0), {0: np.array([7.0, 7.0])}
+    slots.choose(floor, np.array([5.0, 5.0]), 0, centres, now=0)
+    place = slots.claim.place
+    slots.choose(floor, np.array([2.0, 2.0]), 0, centres, now=2)
+    assert slots.goal(now=2) == place
+
+
 def test_goals_are_rare_but_never_lost():
     dispatch, goal = Dispatch(deadband=0.6, interval=5), (10.0, 0.0)
 

@@ -52,7 +52,7 @@ def make_parser() -> Parser:
 
     status = command("status", "ros", "Print a running fleet's coalitions, or why it has none.")
     status.add_argument("--fleet", help="Only this fleet.")
-    status.add_number("--wait", 3.0, (0.0, 600), "SECONDS", "How long to listen.")
+    status.add_number("--wait", 4.5, (0.0, 600), "SECONDS", "How long to listen.")
 
     drive = command("drive", "ros", "Run kinematic robots that report poses and follow goal_pose.")
     drive.add_argument("positions", type=Path, metavar="POSITIONS", help="Where they start.")

@@ -73,7 +73,9 @@ class Slots:
             held = np.array([self.claim.place])
             stronger = [claim for claim in others if _rank(claim.sender) < _rank(self._robot_id)]
             loss = np.linalg.norm(held - centre) - np.linalg.norm(best - centre, axis=1)
-            sound = floor.allows(held, position)[0] and not self._clashes(held, stronger)[0]
+            # A pose that strays into an obstacle reaches nothing, which says nothing of the place.
+            reachable = floor.allows(held, position)[0] or not len(best)
+            sound = reachable and not self._clashes(held, stronger)[0]
             if sound and (loss <= self._tolerance).all():
                 self.claim = Claim(self._robot_id, coalition, self.claim.place)
                 return

@@ -15,12 +15,22 @@ from csclust_ros.nodes.messages import DIAGNOSTIC_PREFIX
 from csclust_ros.nodes.runtime import Inbox
 from csclust_ros.topics import DIAGNOSTICS, NODE_NAME
 
+EXTRA_SECONDS = 6  # for robots that have been discovered but not yet heard
+
 
 def describe_fleet(context: Context, fleet: str | None, listening_seconds: float) -> list[str]:
     node = Node(f"{NODE_NAME}_status", context=context, start_parameter_services=False)
     inbox = Inbox(node, DiagnosticArray, DIAGNOSTICS, qos.LOSSY_FROM_MANY)
+    ours: list[DiagnosticStatus] = []
     time.sleep(listening_seconds)
-    ours = [s for m in inbox.take() for s in m.status if s.name.startswith(DIAGNOSTIC_PREFIX)]
+    for _ in range(EXTRA_SECONDS):
+        ours += [s for m in inbox.take() for s in m.status if s.name.startswith(DIAGNOSTIC_PREFIX)]
+        publishers = node.get_publishers_info_by_topic(DIAGNOSTICS)
+        if len({s.hardware_id for s in ours}) >= sum(
+            p.node_name.startswith(NODE_NAME) for p in publishers
+        ):
+            break
+        time.sleep(1)
     fleets: defaultdict[str, dict[str, DiagnosticStatus]] = defaultdict(dict)
     for status in ours:
         fleets[_values(status)["fleet"]][status.hardware_id] = status
