@@ -64,9 +64,9 @@ EXTRAS = {
         *interfaces("diagnostic", "geometry", "nav", "std", "visualization"),
     ],
     "train": ["onnxscript", "torch==2.13.0"],
-    "bench": ["scikit-learn"],
     "test": [
         "hypothesis",
+        "import-linter",
         "mypy",
         "pytest<9.1",
         "pytest-xdist",

@@ -20,6 +20,15 @@
     # Spread one table; when off, every robot keeps its own decoder's answer.
     agreement: true
 
+    # paper is the published method, for 3 or 10 clusters. It has no blur.
+    preset: default
+
+    # Estimates that a robot sends in a round; auto follows its links, or the paper's number.
+    steps: auto
+
+    # A file from csclust project, which maps states of many dimensions to two.
+    projection: ''
+
     # Numbers in a measurement (even); auto follows clusters and min_separation.
     sketch_size: auto
 
@@ -46,6 +55,9 @@
 
     # Of type PoseWithCovarianceStamped, PoseStamped or Odometry.
     pose_topic: amcl_pose
+
+    # A Float64MultiArray with the projection's columns; empty takes the pose's x, y, z.
+    state_topic: ''
 
     # latched, reliable or best_effort; auto matches each publisher.
     pose_qos: auto

@@ -102,6 +102,22 @@ class Settings:
     agreement: bool = _setting(
         True, bool, "Spread one table; when off, every robot keeps its own decoder's answer."
     )
+    preset: str = _setting(
+        "default",
+        str,
+        "paper is the published method, for 3 or 10 clusters. It has no blur.",
+        choices=("default", "paper"),
+    )
+    steps: int | None = _setting(
+        None,
+        int,
+        "Estimates that a robot sends in a round; auto follows its links, or the paper's number.",
+        least=1,
+        most=1000,
+    )
+    projection: str = _setting(
+        "", str, "A file from csclust project, which maps states of many dimensions to two."
+    )
     sketch_size: int | None = _setting(
         None,
         int,
@@ -145,6 +161,11 @@ class RobotSettings(Settings):
     )
     pose_topic: str = _setting(
         "amcl_pose", str, "Of type PoseWithCovarianceStamped, PoseStamped or Odometry."
+    )
+    state_topic: str = _setting(
+        "",
+        str,
+        "A Float64MultiArray with the projection's columns; empty takes the pose's x, y, z.",
     )
     pose_qos: str = _setting(
         "auto",

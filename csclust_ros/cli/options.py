@@ -3,37 +3,17 @@
 from __future__ import annotations
 
 import argparse
-import re
-from collections.abc import Callable
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any
 
 from csclust_ros import __version__
-from csclust_ros.errors import InputError
-from csclust_ros.settings import RobotSettings, Settings, Spec
+from csclust_ros.cli.gold_options import add_gold_commands
+from csclust_ros.cli.parser import Parser
+from csclust_ros.settings import RobotSettings, Settings
 
 MAX_ROBOTS = 1_000_000
 MAX_ROUNDS = 1_000_000
 TRAINING_STEPS = 10_000
-
-
-class Parser(argparse.ArgumentParser):
-    def __init__(self, **options: Any) -> None:
-        super().__init__(allow_abbrev=False, **options)
-        self._negative_number_matcher = re.compile(r"-\.?\d")  # also -1e5, as Python 3.14 does
-
-    def error(self, message: str) -> NoReturn:
-        raise InputError(message)
-
-    def add_number(
-        self, name: str, default: float | None, bounds: tuple[float, float], metavar: str, doc: str
-    ) -> argparse.Action:
-        """An option within `bounds`, which are whole numbers for a whole number."""
-        spec = Spec(0, type(bounds[0]), doc, least=bounds[0], most=bounds[1])
-        doc += "" if default is None else f" Default: {default}."
-        return self.add_argument(
-            name, type=_checker(name, spec), default=default, metavar=metavar, help=doc
-        )
 
 
 def make_parser() -> Parser:
@@ -66,6 +46,24 @@ def make_parser() -> Parser:
     replay.add_argument("bag", type=Path, metavar="BAG")
     replay.add_argument("--decoder", default="onnx", help=Settings.specs()["decoder"].doc)
 
+    project = command("project", "project", "Fit a projection of many-dimensional states to two.")
+    project.add_argument("states", type=Path, metavar="STATES", help="A table of typical states.")
+    project.add_argument("--columns", nargs="+", metavar="NAME", help="Default: all but id and t.")
+    project.add_argument(
+        "--scaling",
+        choices=("auto", "none", "standard"),
+        default="auto",
+        help="standard evens out the columns' units; auto does so unless they are x, y and z.",
+    )
+    project.add_argument("--out", type=Path, required=True, metavar="FILE", help="File to write.")
+
+    plot = command("plot", "plot", "Draw a folder of results, or a bag.")
+    plot.add_argument("source", type=Path, metavar="SOURCE", help="An --out folder, or a bag.")
+    plot.add_argument("--out", type=Path, required=True, metavar="DIR", help="Folder to write to.")
+    plot.add_number("--round", None, (0, 2**32), "R", "The round to draw. Default: the last.")
+
+    add_gold_commands(command)
+
     train = command("train", "train", "Train a decoder. Run it again to resume.")
     train.add_argument("--out", type=Path, required=True, metavar="DIR", help="Folder to write to.")
     train.add_number("--seed", 0, (0, 2**63 - 1), "S", "Fixes every draw.")
@@ -75,7 +73,10 @@ def make_parser() -> Parser:
     bench.add_argument("parts", nargs="*", metavar="PART", help="As in docs/benchmarks.md.")
     bench.add_argument("--data", type=Path, metavar="DIR", help="Folder of the public data sets.")
     bench.add_argument("--baseline", type=Path, metavar="FILE", help="The many_nodes.py script.")
-    bench.add_argument("--quick", action="store_true", help="A tenth of the scenes.")
+    bench.add_argument(
+        "--out", type=Path, metavar="DIR", help="Write CSV, Markdown and plots here."
+    )
+    bench.add_argument("--quick", action="store_true", help="Few scenes, and no slow rows.")
     bench.add_number("--seed", 3_000_000, (0, 2**32), "S", "Of the first scene.")
     return parser
 
@@ -143,13 +144,3 @@ def add_swarm_options(parser: Parser) -> list[argparse.Action]:
             help="Keep DDS on this machine (the default), or leave it as the environment sets it.",
         ),
     ]
-
-
-def _checker(name: str, spec: Spec) -> Callable[[str], Any]:
-    def check(text: str) -> Any:
-        try:
-            return spec.checked(name, text)
-        except InputError as error:  # argparse would replace a ValueError's message with its own
-            raise argparse.ArgumentTypeError(str(error).removeprefix(f"{name} = ")) from None
-
-    return check

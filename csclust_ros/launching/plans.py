@@ -9,7 +9,8 @@ from collections.abc import Callable, Mapping
 from dataclasses import astuple, dataclass, field
 from pathlib import Path
 
-from csclust_ros.cli.options import Parser, add_settings, add_swarm_options
+from csclust_ros.cli.options import add_settings, add_swarm_options
+from csclust_ros.cli.parser import Parser
 from csclust_ros.errors import InputError
 from csclust_ros.files.parameters import read_parameters
 from csclust_ros.files.positions import read_positions
