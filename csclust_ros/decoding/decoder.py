@@ -70,6 +70,10 @@ class NetworkDecoder:
             table.centres = means
         return table
 
+    def density(self, sketch: np.ndarray) -> tuple[np.ndarray, list[np.ndarray]] | None:
+        """For pictures: the robots' density (nx, ny), and its axes in unit coordinates."""
+        return np.exp(self._log_maps(sketch[None])[0, 0]), self._grid.axes
+
     def _log_maps(self, sketches: np.ndarray) -> np.ndarray:
         atoms = self._grid.atoms.reshape(-1, *self._grid.shape)
         return self._network(self._grid.taper(sketches), atoms)

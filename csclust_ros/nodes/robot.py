@@ -13,8 +13,7 @@ from std_msgs.msg import Header
 from visualization_msgs.msg import MarkerArray
 
 import csclust_ros.msg as msg
-from csclust_ros.decoding.decoder import NetworkDecoder
-from csclust_ros.decoding.runtime import load_network
+from csclust_ros.decoding.decoders import make_charter, make_decoder
 from csclust_ros.errors import InputError
 from csclust_ros.nodes import messages, qos
 from csclust_ros.nodes.goals import Goals
@@ -25,9 +24,8 @@ from csclust_ros.nodes.parameters import declare_settings
 from csclust_ros.nodes.poses import TfPose, TopicPose
 from csclust_ros.nodes.runtime import Inbox, seconds
 from csclust_ros.protocol.answers import Decisions
-from csclust_ros.protocol.arena import Arena
-from csclust_ros.protocol.charter import SKETCH_SIZES, Charter
-from csclust_ros.protocol.measurement import Measurement
+from csclust_ros.protocol.arena import UNIT_SQUARE, Arena
+from csclust_ros.protocol.charter import Charter
 from csclust_ros.protocol.robot import Robot, check_id
 from csclust_ros.topics import NODE_NAME, shared_topic
 
@@ -68,9 +66,8 @@ class RobotNode(Node):
         self._coalition.publish(msg.Coalition(header=self._header(), robot_id=self._name, id=-1))
         self._find_arena()
         if self._robot is None:  # a wrong decoder should not wait for the map to be found out
-            load_network(
-                settings.decoder, Measurement(np.ones(2), settings.sketch_size or SKETCH_SIZES[0])
-            )
+            unscaled = replace(settings, blur=None, min_separation=None)
+            make_decoder(make_charter(unscaled, UNIT_SQUARE))
         self.create_timer(settings.period, self._step)
         # On the wall clock, so that a robot can still say that simulated time stands still.
         self.create_timer(
@@ -88,7 +85,7 @@ class RobotNode(Node):
             arena = floor_map.arena
         else:
             return
-        charter = Charter(self._settings, arena)
+        charter = make_charter(self._settings, arena)
         self._boot(charter)
         self._charters.publish(messages.charter(self._name, charter))
         effective = asdict(charter.settings) | {"robot_id": self._name}
@@ -99,8 +96,7 @@ class RobotNode(Node):
 
     def _boot(self, charter: Charter) -> None:
         self._inbox.take()
-        decoder = NetworkDecoder(charter, self._settings.decoder)
-        self._robot, self._rounds = Robot(charter, decoder, self._name, seed=None), 0
+        self._robot, self._rounds = Robot(charter, make_decoder(charter), self._name, seed=None), 0
 
     def _step(self) -> None:
         before, self._now = self._now, seconds(self)

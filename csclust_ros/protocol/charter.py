@@ -19,7 +19,8 @@ SKETCH_SIZES = (96, 512)  # the least and the most that are chosen automatically
 class Charter:
     """Robots work together only if their charters have the same `digest`."""
 
-    def __init__(self, settings: Settings, arena: Arena) -> None:
+    def __init__(self, settings: Settings, arena: Arena, space: str = "") -> None:
+        """`space` names the projection that the coordinates come from, if any."""
         blur = _length("blur", settings.blur, DEFAULT_BLUR, arena)
         separation = _length("min_separation", settings.min_separation, DEFAULT_SEPARATION, arena)
         self.arena = arena
@@ -34,7 +35,7 @@ class Charter:
         )
         # Adding 0.0 turns -0.0 into 0.0, which prints differently.
         lengths = [float(length) + 0.0 for length in (*astuple(arena), separation)]
-        names = (self.measurement.kind, settings.fleet, settings.frame.lstrip("/"))
+        names = (self.measurement.kind, settings.fleet, settings.frame.lstrip("/"), space)
         shared = (PACKET_FORMAT, names, size, self.clusters, self.agreement, lengths)
         self.digest = zlib.crc32(repr(shared).encode())
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Protocol
 
 import numpy as np
@@ -76,12 +76,14 @@ class Host:
             if len(heard.receivers):
                 self.robots.receive(heard)
 
-    def run_round(self) -> None:
+    def run_round(self, each_period: Callable[[], None] = lambda: None) -> None:
         """Let every robot go through one round, and return when the last has finished."""
         robots, rows = self.robots, np.flatnonzero(self.robots.present)
         robots.round_limit[:] = robots.rounds_finished + 1
         while not (robots.waiting[rows].all() and (self._held_back or robots.rested(rows).all())):
             self.advance()
+            if self.now % 1 == 0:
+                each_period()
 
     def next_round(self) -> int:
         """The number for robots that boot now: one that no robot we know of has begun."""

@@ -8,10 +8,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from csclust_ros.decoding.decoder import NetworkDecoder
+from csclust_ros.decoding.decoders import make_charter, make_decoder
 from csclust_ros.protocol.answers import Decisions
 from csclust_ros.protocol.arena import Arena
-from csclust_ros.protocol.charter import Charter
 from csclust_ros.protocol.robots import Robots
 from csclust_ros.settings import Settings
 from csclust_ros.simulation.graphs import Graph
@@ -59,8 +58,8 @@ class RoundResult:
 
 
 def make_robots(settings: Settings, arena: Arena, names: Sequence[str], seed: int | None) -> Robots:
-    charter = Charter(settings, arena)
-    return Robots(charter, NetworkDecoder(charter, settings.decoder), names, seed)
+    charter = make_charter(settings, arena)
+    return Robots(charter, make_decoder(charter), names, seed)
 
 
 def play(host: Host, frames: Sequence[Frame]) -> Iterator[RoundResult]:
