@@ -69,7 +69,33 @@ def read_table(path: Path, required: Collection[str], optional: Collection[str])
     """The named columns, whatever their letter case. Others are ignored."""
     text = io.StringIO(read_text(path))
     skipped, delimiter, header = _find_header(path, text, required)
-    wanted = {name: header.index(name) for name in (*required, *optional) if name in header}
+    return _read_rows(path, text, skipped, delimiter, header, (*required, *optional))
+
+
+def read_numeric_table(path: Path) -> Table:
+    """Every column. Without a header they are named "1", "2", ..."""
+    text = io.StringIO(read_text(path))
+    line = text.readline().strip()
+    delimiter = next((d for d in ";\t|, " if d in line), ",")
+    header = [c.strip().lower() for c in next(csv.reader([line], delimiter=delimiter))]
+    if not header:
+        raise InputError(f"{path} has no rows")
+    if named := not all(math.isfinite(_number(cell)) for cell in header):
+        return _read_rows(path, text, named, delimiter, header, header)
+    text.seek(0)
+    header = [str(number + 1) for number in range(len(header))]
+    return _read_rows(path, text, 0, delimiter, header, header)
+
+
+def _read_rows(
+    path: Path,
+    text: io.StringIO,
+    skipped: int,
+    delimiter: str,
+    header: list[str],
+    names: Collection[str],
+) -> Table:
+    wanted = {name: header.index(name) for name in names if name in header}
     for name in wanted:
         if header.count(name) > 1:
             raise InputError(f"{path} line {skipped}: the column {name} appears twice")

@@ -17,6 +17,8 @@ from csclust_ros.simulation.graphs import Graph
 from csclust_ros.simulation.host import Host, MemoryTransport, Transport
 from csclust_ros.simulation.radio import Radio, Traffic
 
+WATCHED_ROBOTS = 1000  # a larger fleet's disagreement is that of a sample
+
 
 @dataclass(frozen=True, slots=True)
 class Frame:
@@ -55,6 +57,8 @@ class RoundResult:
     traffic: Traffic
     dropped: dict[str, int]  # bad packets, by cause
     steps: float
+    sketch: np.ndarray  # (sketch_size,) the mean of the robots' last estimates
+    disagreement: list[float]  # in each period, the estimates' RMS distance from their mean
 
 
 def make_robots(settings: Settings, arena: Arena, names: Sequence[str], seed: int | None) -> Robots:
@@ -68,14 +72,31 @@ def play(host: Host, frames: Sequence[Frame]) -> Iterator[RoundResult]:
         began = host.now
         host.radio.traffic, host.gate.dropped = Traffic(), Counter()
         host.show(frame.rows, frame.points, host.next_round())
-        host.run_round()
+        disagreement = _run_round(host, frame.rows)
         yield RoundResult(
             frame,
             host.robots.decide(frame.rows),
             host.radio.traffic,
             dict(host.gate.dropped),
             host.now - began,
+            host.robots.estimates[frame.rows].mean(axis=0, dtype=np.float64),
+            disagreement,
         )
+
+
+def _run_round(host: Host, rows: np.ndarray) -> list[float]:
+    """Returns the disagreement among these robots in each period."""
+    if len(rows) > WATCHED_ROBOTS:  # a generator of its own leaves the run's draws as they are
+        rows = np.random.default_rng(0).choice(rows, WATCHED_ROBOTS, replace=False)
+    disagreement = []
+
+    def observe() -> None:
+        offsets = host.robots.estimates[rows]
+        offsets -= offsets.mean(axis=0)
+        disagreement.append(float(np.linalg.norm(offsets)) / len(rows) ** 0.5)
+
+    host.run_round(observe)
+    return disagreement
 
 
 def make_host(
