@@ -1,33 +1,71 @@
-"""csclust bench: prints a Markdown table for each part."""
+"""csclust bench: prints each part's tables as Markdown, and writes them with their plots."""
 
 from __future__ import annotations
 
 import importlib
 from argparse import Namespace
+from collections.abc import Iterable, Iterator
+from itertools import tee
 
 from csclust_ros.errors import InputError
-from csclust_ros.evaluation.figures import TABLE_HEAD, Bench
+from csclust_ros.evaluation import report
+from csclust_ros.evaluation.figures import Bench, Result
+from csclust_ros.files.staging import staged
 
-PARTS = ("paper", "cost", "robot", "fleets", "networks", "changes", "data")
+COMPARISON = (
+    *("baselines", "steps", "compression", "scale", "real", "decoders"),
+    *("frontier", "flooding", "lvp", "privacy"),
+)
+QUICK = (*COMPARISON, "gold", "speed")  # what --quick runs when no part is named
+PARTS = ("paper", "cost", "robot", "fleets", "networks", "changes", "data", *QUICK)
+NEEDS = {"cost": "baseline", "data": "data", "real": "data"}
 
 
 def bench(options: Namespace) -> None:
-    for name in set(options.parts) - set(PARTS):
-        raise InputError(f"there is no part {name!r}; they are {', '.join(PARTS)}")
+    for name in options.parts:
+        if name not in PARTS:
+            raise InputError(f"there is no part {name!r}; they are {', '.join(PARTS)}")
+        if lacking := _lacking(name, options):
+            raise InputError(f"the part {name} needs {lacking}")
+    if options.data and not options.data.is_dir():
+        raise InputError(f"--data {options.data} is not a folder")
+    if options.baseline and not options.baseline.is_file():
+        raise InputError(f"--baseline {options.baseline} is not a file")
+
     inputs = Bench(options.seed, options.quick, options.data, options.baseline)
-    lacking = {
-        "data": "" if inputs.data else "--data",
-        "cost": "" if inputs.baseline else "--baseline",
-    }
-    for name in options.parts or PARTS:
-        if not options.parts and lacking.get(name):
-            print(f"## {name}\n\nSkipped: it needs {lacking[name]}.\n")
+    if options.quick and not options.parts:
+        others = ", ".join(name for name in PARTS if name not in QUICK)
+        print(f"A quick run leaves out these parts unless they are named: {others}.\n")
+    for name in dict.fromkeys(options.parts or (QUICK if options.quick else PARTS)):
+        if lacking := _lacking(name, options):
+            print(f"## {name}\n\nSkipped: it needs {lacking}.\n")
             continue
-        try:
-            part = importlib.import_module(f"csclust_ros.evaluation.parts.{name}")
-        except ImportError as error:
-            raise InputError(f'bench needs {error.name}: pip install ".[bench]"') from None
-        print(f"## {name}\n\n{TABLE_HEAD}")
-        for figure in part.figures(inputs):
-            print(figure.table_row(), flush=True)
-        print()
+        results = _results(name, inputs, named=bool(options.parts))
+        if options.out is None:
+            _show(name, results)
+        else:
+            # Part by part, so that a run that is stopped keeps the parts it has finished.
+            with staged(options.out) as folder:
+                report.write(folder, name, _show(name, results))
+
+
+def _lacking(name: str, options: Namespace) -> str:
+    return f"--{NEEDS[name]}" if name in NEEDS and not getattr(options, NEEDS[name]) else ""
+
+
+def _results(name: str, inputs: Bench, named: bool) -> Iterator[Result]:
+    try:
+        part = importlib.import_module(f"csclust_ros.evaluation.parts.{name}")
+        yield from part.figures(inputs)
+    except ModuleNotFoundError as error:  # such as ROS, which most parts do without
+        need = f"needs {error.name}, which is not installed"
+        if named:
+            raise InputError(f"the part {name} {need}") from None
+        yield f"Skipped: it {need}."
+
+
+def _show(name: str, results: Iterable[Result]) -> list[Result]:
+    shown, kept = tee(results)
+    for line in report.markdown(name, shown):
+        print(line, flush=True)
+    return list(kept)

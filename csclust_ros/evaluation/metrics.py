@@ -2,15 +2,51 @@
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
 import numpy as np
-from scipy.spatial.distance import cdist
+from scipy.spatial.distance import cdist, pdist
 from sklearn.cluster import KMeans
-from sklearn.metrics import adjusted_rand_score
+from sklearn.metrics import (
+    adjusted_rand_score,
+    davies_bouldin_score,
+    normalized_mutual_info_score,
+    silhouette_score,
+)
 
 from csclust_ros.protocol.answers import Decisions
+from csclust_ros.protocol.tables import FAR
 from csclust_ros.simulation.scenes import Scene
 
 PAPER_GRID = 128
+
+
+class Quality(NamedTuple):
+    """The paper's metrics, less the traffic."""
+
+    ari: float
+    nmi: float
+    silhouette: float
+    dunn: float
+    davies_bouldin: float
+    mae: float
+
+
+def quality(scene: Scene, labels: np.ndarray, tables: np.ndarray) -> Quality:
+    """Of each robot's label, and of its table in `tables` (robots, slots, 2)."""
+    truth, shape = scene.labels, [np.nan] * 3  # which one coalition, or one for each, has not
+    if 1 < len(np.unique(labels)) < len(labels):
+        scores = (silhouette_score, dunn, davies_bouldin_score)
+        shape = [float(score(scene.points, labels)) for score in scores]
+    agreement = ari(truth, labels), float(normalized_mutual_info_score(truth, labels))
+    return Quality._make((*agreement, *shape, table_error(scene, tables)))
+
+
+def dunn(points: np.ndarray, labels: np.ndarray) -> float:
+    """The least gap between two clusters' points, over the widest cluster's diameter."""
+    kinds = np.unique(labels)
+    gap = min(cdist(points[labels == kind], points[labels > kind]).min() for kind in kinds[:-1])
+    return float(gap / max(pdist(points[labels == kind]).max(initial=0) for kind in kinds))
 
 
 def ari(truth: np.ndarray, labels: np.ndarray) -> float:
@@ -18,8 +54,12 @@ def ari(truth: np.ndarray, labels: np.ndarray) -> float:
 
 
 def centre_error(scene: Scene, decisions: Decisions) -> float:
-    """The paper's MAE, in cells, averaged over each robot's own table."""
-    gaps = np.abs(scene.centres[None, :, None] - decisions.tables.centres[:, None]).sum(axis=3)
+    return table_error(scene, decisions.tables.centres)
+
+
+def table_error(scene: Scene, tables: np.ndarray) -> float:
+    """The paper's MAE, in cells, averaged over `tables` (robots, slots, 2)."""
+    gaps = np.abs(scene.centres[None, :, None] - tables[:, None]).sum(axis=3)
     return float(PAPER_GRID * gaps.min(axis=2).mean())
 
 
@@ -29,8 +69,21 @@ def right_centre(scene: Scene, decisions: Decisions) -> float:
 
 
 def central_labels(points: np.ndarray, clusters: int) -> np.ndarray:
-    """Central k-means, the best of ten starts."""
-    return KMeans(clusters, n_init=10, random_state=0).fit_predict(points)
+    return _central_kmeans(clusters).fit_predict(points)
+
+
+def central_centres(
+    points: np.ndarray, clusters: int, weights: np.ndarray | None = None
+) -> np.ndarray:
+    """Centres (clusters, 2). With too few points, the spare ones lie at FAR."""
+    count = min(clusters, len(np.unique(points, axis=0)))
+    found = _central_kmeans(count).fit(points, sample_weight=weights).cluster_centers_
+    return np.r_[found, np.full((clusters - count, 2), FAR)]
+
+
+def _central_kmeans(clusters: int) -> KMeans:
+    """The best of ten starts."""
+    return KMeans(clusters, n_init=10, random_state=0)
 
 
 def sum_of_squares(points: np.ndarray, labels: np.ndarray) -> float:

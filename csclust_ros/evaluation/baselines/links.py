@@ -1,0 +1,65 @@
+"""The baselines' network. It is kinder than the protocol's in one way: all robots step together."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.sparse import csr_matrix
+
+from csclust_ros.protocol.packet import Packet
+from csclust_ros.protocol.tables import distances
+from csclust_ros.simulation.graphs import Graph
+from csclust_ros.simulation.radio import Traffic
+
+MAX_PAYLOAD_BYTES = 1150  # with a header, as long as the protocol's longest packet
+
+
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    """What a fleet decided, in unit coordinates."""
+
+    labels: np.ndarray  # (robots,)
+    centres: np.ndarray  # (tables, slots, 2): each robot's table, or the one that all use
+    traffic: Traffic
+
+    @classmethod
+    def nearest(cls, points: np.ndarray, centres: np.ndarray, traffic: Traffic) -> Outcome:
+        """Each robot joins the nearest centre of its table."""
+        return cls(distances(points[:, None], centres)[:, 0].argmin(axis=1), centres, traffic)
+
+
+class Links:
+    """Counts as `Radio` does: the protocol's header and the payload, on every link, lost or not."""
+
+    def __init__(
+        self, points: np.ndarray, graph: Graph, loss: float, rng: np.random.Generator
+    ) -> None:
+        self.robots, self.traffic = len(points), Traffic()
+        self._graph, self._loss, self.rng = graph, loss, rng
+        headers = [Packet(0, 0, 0, 0, 0, 0, 0, str(row)) for row in range(self.robots)]
+        self._header_scalars = headers[0].scalars
+        self._header_bytes = np.array([header.size for header in headers])
+        graph.update(points, np.ones(self.robots, bool))
+
+    def broadcast(self, scalars: np.ndarray, size: np.ndarray) -> csr_matrix:
+        """Each robot sends a payload of `scalars` (robots,) in `size` bytes, unless it is empty.
+
+        Entry [r, s] of the result is 1 if r heard s.
+        """
+        senders = np.flatnonzero(scalars)
+        receivers, indices = self._graph.links(senders, self.rng)
+        links = np.bincount(senders[indices], minlength=self.robots)
+        packets = -(-size // MAX_PAYLOAD_BYTES)
+        self.traffic.packets += int(packets.sum())
+        self.traffic.scalars += int(links @ (scalars + packets * self._header_scalars))
+        self.traffic.bytes += int(links @ (size + packets * self._header_bytes))
+        kept = self.rng.random(len(indices)) >= self._loss
+        pairs = receivers[kept], senders[indices[kept]]
+        return csr_matrix((np.ones(kept.sum(), np.float32), pairs), (self.robots, self.robots))
+
+
+def rounded(values: np.ndarray, bits: int) -> np.ndarray:
+    """Values from 0 to 1, as they come out of a packet that gives each `bits`."""
+    levels = 2**bits - 1
+    return np.rint(values.clip(0, 1) * levels) / levels
