@@ -2,7 +2,11 @@ import csv
 import json
 import signal
 
+import numpy as np
 import pytest
+
+from csclust_ros.errors import InputError
+from csclust_ros.files.results import read_results
 
 MOVING = "t,id,x,y\n0,b,0,0\n0,a,9,9\n0,=1+1,9,8.9\n5,a,9,9\n5,c,0.1,0\n"
 
@@ -34,6 +38,49 @@ def test_one_row_for_each_robot_and_round_in_the_inputs_order(csclust, tmp_path)
     assert "blur 0.18," in result.stderr
     csclust("simulate", "p.csv", "--rounds", 1, "--out", "out")
     assert len(assignments(tmp_path / "out")) == 3
+
+
+def test_results_are_read_back_or_refused(csclust, tmp_path):
+    ids = ["=1+1", "'=1+1", "@home", "-7", 'a,"b"', "+x"]
+    with (tmp_path / "p.csv").open("w") as file:
+        csv.writer(file).writerows([("id", "x", "y"), *zip(ids, range(6), range(6), strict=True)])
+    csclust("simulate", "p.csv", "--rounds", 2, "--seed", 500_000, "--out", "out")
+    rows, (first, last) = assignments(out := tmp_path / "out"), read_results(out).rounds
+    assert [row["id"] for row in rows[:6]] == ["'=1+1", "''=1+1", "'@home", "-7", 'a,"b"', "'+x"]
+    assert last.ids == ids and last.points.tolist() == [[n, n] for n in range(6)]
+    assert last.centre[:, 0].tolist() == [float(row["centre_x"]) for row in rows[6:]]
+    assert abs(len(first.disagreement) - first.report["steps"]) <= 1
+    assert first.disagreement[-1] < 0.1 * first.disagreement.max()
+    assert len(last.sketch) == 96 and 0.1 < np.abs(last.sketch).max() <= 1
+
+    report = (out / "report.json").read_text()
+    for damaged, cause in [
+        (report[:-9], "report.json is not a report"),
+        (report.replace('"format": 1', '"format": 2'), "format = 2"),
+        (report.replace('"sketch":', '"s":'), "'sketch' is missing"),
+        (report.replace('"robots": 6', '"robots": 5'), "does not have the rounds and robots"),
+    ]:
+        (out / "report.json").write_text(damaged)
+        with pytest.raises(InputError, match=cause):
+            read_results(out)
+
+
+@pytest.mark.parametrize("arena", [[], ["--arena", 179.97, -17.02, -179.97, -16.98]])
+def test_degrees_come_back_across_the_antimeridian(csclust, tmp_path, arena):
+    groups = np.repeat([[179.98, -17.01], [180, -16.99], [180.02, -17.01]], 20, axis=0)
+    degrees = groups + np.random.default_rng(500_000).normal(0, 5e-4, groups.shape)
+    degrees[:, 0] -= 360 * (degrees[:, 0] > 180)
+    np.savetxt(tmp_path / "p.csv", degrees, header="longitude latitude")
+    options = ["--blur", 20, "--graph", "range:4000", "--seed", 500_000, "--out", "out"]
+    result = csclust("simulate", "p.csv", *arena, *options)
+    rows = assignments(tmp_path / "out")
+    assert [[float(row["x"]), float(row["y"])] for row in rows] == degrees.tolist()
+    centres = np.array([[row["centre_x"], row["centre_y"]] for row in rows], float)
+    assert np.abs((centres - groups + 180) % 360 - 180).max() < 2e-3
+    assert np.abs(centres).max() <= 180 and "centre (longitude, latitude)" in result.stdout
+    saved = read_results(tmp_path / "out")
+    assert np.ptp(saved.rounds[0].points[:, 0]) == pytest.approx(4450, rel=0.05)
+    assert saved.axes[0] == "east [m]" and "outside" not in result.stderr
 
 
 def test_a_seed_fixes_the_result_and_no_seed_does_not(csclust, tmp_path):

@@ -6,7 +6,7 @@ import logging
 from argparse import Namespace
 from collections.abc import Callable
 from contextlib import ExitStack
-from dataclasses import asdict, astuple
+from dataclasses import asdict, astuple, replace
 
 import numpy as np
 from tqdm import tqdm
@@ -16,9 +16,12 @@ from csclust_ros.cli.ros import ros_running
 from csclust_ros.errors import InputError
 from csclust_ros.files.bag_reader import is_bag, read_bag_positions
 from csclust_ros.files.bag_writer import open_bag
+from csclust_ros.files.geography import Geography
 from csclust_ros.files.parameters import read_parameters
-from csclust_ros.files.positions import read_positions
+from csclust_ros.files.positions import read_located, read_projected
+from csclust_ros.files.projection import Projection, read_projection
 from csclust_ros.files.results import coalition_lines, headline, written
+from csclust_ros.files.spaces import Space, given_arena, in_space
 from csclust_ros.files.staging import staged
 from csclust_ros.protocol.arena import UNIT_SQUARE, Arena
 from csclust_ros.settings import Settings
@@ -54,14 +57,14 @@ class Run:
     def __init__(self, options: Namespace, most_robots: int, stack: ExitStack) -> None:
         settings, self._options = _settings(options), options
         self._graph = parse_graph(options.graph)
-        self._recording, arena = _scene(options, settings)
+        self._recording, arena, self._space = _scene(options, settings)
         names, first = self._recording.names, self._recording.frames[0]
         if len(names) > most_robots:
             raise InputError(
                 f"{len(names)} robots, but {options.command} runs at most {most_robots}"
             )
         self._graph.update(first.points, np.ones(len(first.rows), bool))
-        self.robots = make_robots(settings, arena, names, options.seed)
+        self.robots = make_robots(in_space(settings, self._space), arena, names, options.seed)
         self._folder = stack.enter_context(staged(options.out)) if options.out else None
 
     def over(self, transport: Transport, publish: Callable[[RoundResult], None]) -> None:
@@ -73,12 +76,12 @@ class Run:
         if self._folder:
             described = {name: getattr(options, name) for name in ("graph", "loss", "seed")}
             described["settings"] = asdict(self.robots.charter.settings)
-            results = written(results, self._folder, self.robots.names, described)
+            results = written(results, self._folder, self.robots.names, described, self._space)
         for last in tqdm(results, "rounds", len(frames), leave=False, disable=None):
             publish(last)
         print(f"Round {len(frames)} of {len(frames)}: {headline(last)}")
         print("Traffic: {:,} packets, {:,} scalars, {:,} bytes".format(*astuple(last.traffic)))
-        for line in coalition_lines(last):
+        for line in coalition_lines(last, self._space):
             print(line)
 
     def _log_start(self) -> None:
@@ -89,6 +92,11 @@ class Run:
             *(len(names), *astuple(arena), settings.blur),
             *(settings.clusters or "auto", settings.sketch_size),
         )
+        if isinstance(self._space, Geography):
+            message = "lengths are in metres, from longitude %.6f and latitude %.6f"
+            log.info(message, self._space.longitude, self._space.latitude)
+        elif self._space and self._space.warning:
+            log.warning("%s", self._space.warning)
         frames = {id(frame): frame for frame in self._recording.frames}.values()
         rows = np.unique(np.concatenate([f.rows[~arena.contains(f.points)] for f in frames]))
         if len(rows):
@@ -102,21 +110,31 @@ def _settings(options: Namespace) -> Settings:
     return Settings(**shared | given_settings(options, Settings))
 
 
-def _scene(options: Namespace, settings: Settings) -> tuple[Recording, Arena]:
-    arena, path = Arena(*settings.arena) if settings.arena else None, options.positions
-    if path:
-        recording = (
-            read_bag_positions(path, settings.frame) if is_bag(path) else read_positions(path)
-        )
-        arena = arena or Arena.around(recording.points)
+def _scene(options: Namespace, settings: Settings) -> tuple[Recording, Arena, Space]:
+    path, bounds = options.positions, settings.arena
+    projection = read_projection(settings.projection) if settings.projection else None
+    space: Space = projection
+    if not path:
+        recording = _generated(options, settings, projection)
+    elif is_bag(path):
+        recording = read_bag_positions(path, settings.frame, projection)
+    elif projection:
+        recording = read_projected(path, projection)
     else:
-        arena = arena or UNIT_SQUARE
-        groups = settings.clusters or min(10, 1 + options.robots // 10)
-        rng = np.random.default_rng(None if options.seed is None else [options.seed, 2])
-        points = paper_scene(rng, options.robots, groups).points
-        recording = Recording.of(arena.from_unit(points * arena.extent))
+        recording, space = read_located(path, bounds)
+    arena = given_arena(bounds, space) or (Arena.around(recording.points) if path else UNIT_SQUARE)
     if (settings.clusters or 0) > len(recording.names):
         raise InputError(
             f"clusters = {settings.clusters}, but there are only {len(recording.names)} robots"
         )
-    return recording.for_rounds(options.rounds or len(recording.frames)), arena
+    return recording.for_rounds(options.rounds or len(recording.frames)), arena, space
+
+
+def _generated(options: Namespace, settings: Settings, projection: Projection | None) -> Recording:
+    arena = given_arena(settings.arena, projection) or UNIT_SQUARE
+    groups = 10 if settings.preset == "paper" else min(10, 1 + options.robots // 10)
+    rng = np.random.default_rng(None if options.seed is None else [options.seed, 2])
+    scene = paper_scene(rng, options.robots, settings.clusters or groups)
+    recording = Recording.of(points := arena.from_unit(scene.points * arena.extent))
+    states = projection.from_plane(points) if projection else None
+    return replace(recording, frames=[replace(recording.frames[0], states=states)])

@@ -14,6 +14,7 @@ import numpy as np
 from csclust_ros.errors import InputError
 from csclust_ros.files.bag_writer import NO_ROSBAGS, typestore
 from csclust_ros.files.positions import MAX_COORDINATE
+from csclust_ros.files.projection import Projection, axis_places
 from csclust_ros.protocol.robot import check_id
 from csclust_ros.simulation.replay import Frame, Recording
 from csclust_ros.topics import is_position
@@ -37,7 +38,11 @@ class Track:
     topic: str
     frame: str
     nanoseconds: np.ndarray  # (poses,), rising
-    points: np.ndarray  # (poses, 2)
+    places: np.ndarray  # (poses, 3)
+
+    @property
+    def points(self) -> np.ndarray:
+        return self.places[:, :2]
 
     def latest(self, nanoseconds: np.ndarray) -> np.ndarray:
         """The index of the last pose at or before each time, or -1."""
@@ -82,19 +87,19 @@ def read_bag(path: Path, wanted: Callable[[str, str], bool]) -> Iterator[Entry]:
 
 def read_tracks(path: Path, frame: str) -> dict[str, Track]:
     """One track for each namespace with a pose topic, in `frame` where there is a choice."""
-    poses: defaultdict[tuple[str, str], list[tuple[int, float, float]]] = defaultdict(list)
+    poses: defaultdict[tuple[str, str], list[tuple[int, float, float, float]]] = defaultdict(list)
     for topic, _, time, message in read_bag(path, is_position):
         place = getattr(message.pose, "pose", message.pose).position
         if not (abs(place.x) <= MAX_COORDINATE and abs(place.y) <= MAX_COORDINATE):
             raise InputError(f"{path}: {topic} at {time / 1e9:.3f} s is ({place.x}, {place.y})")
-        poses[topic, message.header.frame_id.lstrip("/")].append((time, place.x, place.y))
+        poses[topic, message.header.frame_id.lstrip("/")].append((time, place.x, place.y, place.z))
     tracks: dict[str, Track] = {}
     for topic, named in sorted(poses, key=lambda key: (key[1] != frame, "amcl" not in key[0], key)):
-        times, *xy = map(
+        times, *xyz = map(
             np.array, zip(*sorted(poses[topic, named], key=lambda p: p[0]), strict=True)
         )
         tracks.setdefault(
-            topic.rpartition("/")[0], Track(topic, named, times, np.stack(xy, axis=1))
+            topic.rpartition("/")[0], Track(topic, named, times, np.stack(xyz, axis=1))
         )
     # /r0/odometry/filtered is r0's odometry, not another robot.
     return {
@@ -106,8 +111,9 @@ def read_tracks(path: Path, frame: str) -> dict[str, Track]:
     }
 
 
-def read_bag_positions(path: Path, frame: str) -> Recording:
+def read_bag_positions(path: Path, frame: str, projection: Projection | None = None) -> Recording:
     """One frame a second from each robot's latest pose, starting at the first."""
+    axes = axis_places(projection.columns, str(path)) if projection else [0, 1]
     by_namespace = read_tracks(path, frame)
     if not by_namespace:
         raise InputError(f"{path} has no PoseStamped, PoseWithCovarianceStamped or Odometry poses")
@@ -126,8 +132,14 @@ def read_bag_positions(path: Path, frame: str) -> Recording:
         raise InputError(f"{path} spans {count:,} s with {len(tracks)} robots, which is too much")
     times = first + 10**9 * np.arange(count)
     latest = np.stack([track.latest(times) for track in tracks], axis=1)
-    points = np.stack([track.points[latest[:, row]] for row, track in enumerate(tracks)], axis=1)
+    states = np.stack([t.places[latest[:, row]][:, axes] for row, t in enumerate(tracks)], axis=1)
+    points = projection.to_plane(states) if projection else states
+    if not (np.abs(points) <= MAX_COORDINATE).all():
+        raise InputError(
+            f"{path} has a pose that is projected beyond {MAX_COORDINATE:g}, or to NaN"
+        )
     frames = [
-        Frame(np.flatnonzero(seen), xy[seen]) for seen, xy in zip(latest >= 0, points, strict=True)
+        Frame(np.flatnonzero(seen), points[at, seen], states[at, seen] if projection else None)
+        for at, seen in enumerate(latest >= 0)
     ]
     return Recording(names, frames)

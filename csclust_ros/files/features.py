@@ -1,16 +1,31 @@
-"""A GOLD client's table: rows of numbers, with or without a header."""
+"""A table of numeric columns, with or without a header: a GOLD client's, or states to project."""
 
 from __future__ import annotations
 
+import logging
+from collections.abc import Collection
 from pathlib import Path
 
 import numpy as np
 
+from csclust_ros.errors import InputError
 from csclust_ros.files.table import read_numeric_table
 
+log = logging.getLogger(__name__)
 
-def read_features(path: Path) -> tuple[list[str], np.ndarray]:
-    """The columns' names, which are "1", "2", ... without a header, and rows (n, columns)."""
+
+def read_features(path: Path, ignored: Collection[str] = ()) -> tuple[list[str], np.ndarray]:
+    """The columns' names, which are "1", "2", ... without a header, and rows (n, columns).
+
+    A column named id is left out, and so, with a warning, is one that holds only words.
+    """
     table = read_numeric_table(path)
-    names = [name for name in table.columns if name != "id"]
-    return names, np.stack([table.numbers(name) for name in names], axis=1)
+    names = [name for name in table.columns if name not in ("id", *ignored)]
+    worded = [name for name in names if not table.has_numbers(name) and any(table.cells(name))]
+    names = [name for name in names if name not in worded]
+    if not names:
+        raise InputError(f"{path} has no column of numbers to use")
+    rows = table.rows(names)
+    if worded:
+        log.warning("%s: leaving out the columns with no numbers: %s", path, ", ".join(worded))
+    return names, rows

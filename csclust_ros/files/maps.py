@@ -8,7 +8,7 @@ import numpy as np
 from PIL import Image
 
 from csclust_ros.errors import InputError
-from csclust_ros.files.parameters import read_yaml
+from csclust_ros.files.documents import read_yaml
 from csclust_ros.navigation.floor import MAX_MAP_CELLS, FloorMap
 
 

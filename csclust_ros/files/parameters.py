@@ -9,20 +9,8 @@ from typing import Any
 import yaml
 
 from csclust_ros.errors import InputError
-from csclust_ros.files.table import read_text
+from csclust_ros.files.documents import read_yaml
 from csclust_ros.settings import PARAMETERS_FORMAT, RobotSettings, Settings, Spec, check_parameters
-
-
-def read_yaml(path: Path) -> dict[str, Any]:
-    try:
-        document = yaml.safe_load(read_text(path))
-    except (yaml.YAMLError, RecursionError, ValueError) as error:
-        if isinstance(error, InputError):
-            raise
-        raise InputError(f"{path} is not valid YAML: {error}") from None
-    if not isinstance(document, dict):
-        raise InputError(f"{path} holds no YAML mapping")
-    return document
 
 
 def read_parameters(path: Path) -> dict[str, Any]:
@@ -30,6 +18,8 @@ def read_parameters(path: Path) -> dict[str, Any]:
     values = section.get("ros__parameters") if isinstance(section, dict) else None
     if not isinstance(values, dict):
         raise InputError(f"{path} has no ros__parameters under /**")
+    if values.get("format") == str(PARAMETERS_FORMAT):  # any setting may come as text
+        del values["format"]
     return check_parameters(values, str(path))
 
 

@@ -1,33 +1,37 @@
-"""assignments.csv and report.json."""
+"""A run's results: its folder of assignments.csv and report.json, and its printed summary."""
 
 from __future__ import annotations
 
-import csv
 import json
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass
-from itertools import repeat
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from csclust_ros.errors import InputError
-from csclust_ros.files.table import read_table, read_text
+from csclust_ros.files.assignments import COLUMNS, Assignments, original_id
+from csclust_ros.files.documents import checked_json
+from csclust_ros.files.geography import Geography
+from csclust_ros.files.spaces import Space
+from csclust_ros.files.table import read_table
+from csclust_ros.files.text import MAX_FILE_BYTES
 from csclust_ros.protocol.answers import Status
+from csclust_ros.protocol.arena import Arena
 from csclust_ros.settings import Settings
 from csclust_ros.simulation.replay import RoundResult
 
 RESULTS_FORMAT = 1
-COLUMNS = ("round", "id", "x", "y", "coalition", "centre_x", "centre_y")
-_FORMULA = re.compile(r"[=@]|[+-](?![0-9]+(\.[0-9]+)?\Z)")
+MAX_ASSIGNMENTS_BYTES = 4 * MAX_FILE_BYTES
+MAX_PRINTED_COLUMNS = 8
 
 
 @dataclass(frozen=True, slots=True)
 class SavedRound:
     ids: list[str]
-    points: np.ndarray  # (robots, 2) in the arena's units
+    points: np.ndarray  # (robots, 2) in the arena's units, so in metres for a file of degrees
     coalition: np.ndarray  # (robots,)
     centre: np.ndarray  # (robots, 2) that each robot chose
     sketch: np.ndarray  # (sketch_size,)
@@ -43,53 +47,59 @@ class Results:
 
 
 def written(
-    results: Iterable[RoundResult], folder: Path, names: Sequence[str], run: dict[str, Any]
+    results: Iterable[RoundResult],
+    folder: Path,
+    names: Sequence[str],
+    run: dict[str, Any],
+    space: Space = None,
 ) -> Iterator[RoundResult]:
     """Pass each result on, writing it to `folder`. `run` describes the run in the report."""
-    # The apostrophe stops a spreadsheet from running an id as a formula.
-    cells = np.array([f"'{name}" if _FORMULA.match(name) else name for name in names], object)
-    rounds = []
-    with (folder / "assignments.csv").open("w", newline="", encoding="utf-8") as file:
-        writer = csv.writer(file, lineterminator="\n")
-        writer.writerow(COLUMNS)
+    assignments, described = Assignments(names, space), {"format": RESULTS_FORMAT, **run}
+    if isinstance(space, Geography):
+        described["geography"] = asdict(space)
+    with (
+        (folder / "assignments.csv").open("w", newline="", encoding="utf-8") as table,
+        (folder / "report.json").open("w", encoding="utf-8") as report,
+    ):
+        table.write(assignments.header)
+        # Rounds are written as they come, one to a line, so that a long run does not fill memory.
+        report.write(json.dumps(described, indent=1).removesuffix("\n}") + ',\n "rounds": [')
         for index, result in enumerate(results):
-            frame, decided = result.frame, result.decisions
-            columns = cells[frame.rows], *frame.points.T, decided.coalition, *decided.centre.T
-            writer.writerows(zip(repeat(index), *(column.tolist() for column in columns)))
-            rounds.append({"round": index, **summarise(result), **_curves(result)})
+            table.writelines(assignments.blocks(index, result))
+            entry = json.dumps({"round": index, **summarise(result), **_curves(result)})
+            report.write(f"{',' * (index > 0)}\n  {entry}")
             yield result
-    report = {"format": RESULTS_FORMAT, **run, "rounds": rounds}
-    (folder / "report.json").write_text(json.dumps(report, indent=1) + "\n", encoding="utf-8")
-
-
-def _curves(result: RoundResult) -> dict[str, list[float]]:
-    curves = {"disagreement": result.disagreement, "sketch": result.sketch.tolist()}
-    return {name: [float(f"{value:.5g}") for value in curve] for name, curve in curves.items()}
+        report.write("\n ]\n}\n")
 
 
 def read_results(folder: Path) -> Results:
-    path = folder / "report.json"
-    try:
-        report = json.loads(read_text(path))
-        if report["format"] != RESULTS_FORMAT:
-            raise InputError(f"format = {report['format']}, but this release reads 1")
-        settings, reports = Settings(**report["settings"]), report["rounds"]
-        curves = [[np.array(r[n], float) for n in ("sketch", "disagreement")] for r in reports]
-    except (KeyError, TypeError, ValueError) as error:
-        raise InputError(f"{path} is not a report of swarm or simulate: {error}") from None
-    table = read_table(folder / "assignments.csv", COLUMNS, ())
-    numbers, coalition = table.numbers("round"), table.numbers("coalition").astype(np.int64)
-    points = np.c_[table.numbers("x"), table.numbers("y")]
-    centre = np.c_[table.numbers("centre_x"), table.numbers("centre_y")]
-    ids = np.array(table.columns["id"], object)
-    parts = np.split(np.arange(len(numbers)), np.flatnonzero(np.diff(numbers)) + 1)
-    if [len(rows) for rows in parts] != [r["robots"] for r in reports]:
-        raise InputError(f"{table.path} and {path} are not of the same run")
-    rounds = [
-        SavedRound(ids[rows].tolist(), points[rows], coalition[rows], centre[rows], *curve, summary)
-        for rows, curve, summary in zip(parts, curves, reports, strict=True)
+    path, what = folder / "report.json", "a report of swarm or simulate"
+    with checked_json(path, what, RESULTS_FORMAT, MAX_FILE_BYTES) as report:
+        settings, entries = Settings(**report["settings"]), report["rounds"]
+        if not (settings.arena and settings.sketch_size and entries):
+            raise ValueError("it has no arena, no sketch_size or no rounds")
+        Arena(*settings.arena)
+        geography = Geography(**report["geography"]) if "geography" in report else None
+        sizes = [int(entry["robots"]) for entry in entries]
+        curves = [_saved_curves(entry, settings.sketch_size) for entry in entries]
+    table = read_table(folder / "assignments.csv", COLUMNS, (), limit=MAX_ASSIGNMENTS_BYTES)
+    numbers, counts = np.unique(rounds := table.numbers("round"), return_counts=True)
+    if counts.tolist() != sizes or numbers[-1] != len(sizes) - 1 or (np.diff(rounds) < 0).any():
+        raise InputError(f"{table.path} does not have the rounds and robots of {path}")
+    coalition = table.numbers("coalition", 2**31).astype(np.int64)
+    points, centre = table.rows(("x", "y")), table.rows(("centre_x", "centre_y"))
+    axes = ("component 1", "component 2") if settings.projection else ("x", "y")
+    if geography:
+        points, centre = geography.to_plane(points), geography.to_plane(centre)
+        axes = ("east [m]", "north [m]")
+    names, robots = table.distinct("id")
+    ids = np.array([original_id(name) for name in names], object)[robots]
+    parts = [slice(*ends) for ends in pairwise([0, *counts.cumsum()])]
+    saved = [
+        SavedRound(ids[rows].tolist(), points[rows], coalition[rows], centre[rows], *curve, entry)
+        for rows, curve, entry in zip(parts, curves, entries, strict=True)
     ]
-    return Results(settings, ("x", "y"), rounds)
+    return Results(settings, axes, saved)
 
 
 def summarise(result: RoundResult) -> dict[str, Any]:
@@ -115,17 +125,35 @@ def headline(result: RoundResult) -> str:
     ).format(**summarise(result))
 
 
-def coalition_lines(result: RoundResult) -> list[str]:
+def coalition_lines(result: RoundResult, space: Space = None) -> list[str]:
     """A table of the coalitions that most robots agreed on, if any did."""
     decided = result.decisions
     holders = np.flatnonzero(
         decided.holders_of_commonest_table() & (decided.status == Status.AGREED)
     )
     ids, first, sizes = np.unique(decided.coalition[holders], return_index=True, return_counts=True)
-    width = np.ptp(result.frame.points, axis=0).max() or 1
-    digits = max(0, 3 - int(np.floor(np.log10(width))))
-    rows = zip(ids, sizes, decided.centre[holders[first]], strict=True)
+    title, centres = "centre", decided.centre[holders[first]]
+    widths = np.full(2, np.ptp(result.frame.points, axis=0).max())
+    if space and len(space.columns) <= MAX_PRINTED_COLUMNS:
+        title, centres = f"centre ({', '.join(space.columns)})", space.from_plane(centres)
+        widths = np.full(2, 1e-3) if isinstance(space, Geography) else widths[0] * space.scaling
+    digits = (3 - np.floor(np.log10(np.where(widths > 0, widths, 1)))).clip(0).astype(int)
     lines = [
-        f"{number:9}  {size:6}  ({x:.{digits}f}, {y:.{digits}f})" for number, size, (x, y) in rows
+        f"{number:9}  {size:6}  ({', '.join(map('{:.{}f}'.format, centre, digits))})"
+        for number, size, centre in zip(ids, sizes, centres, strict=True)
     ]
-    return ["coalition  robots  centre", *lines] if lines else []
+    return [f"coalition  robots  {title}", *lines] if lines else []
+
+
+def _curves(result: RoundResult) -> dict[str, list[float]]:
+    curves = {"disagreement": result.disagreement, "sketch": result.sketch.tolist()}
+    return {name: [float(f"{value:.5g}") for value in curve] for name, curve in curves.items()}
+
+
+def _saved_curves(entry: dict[str, Any], size: int) -> tuple[np.ndarray, np.ndarray]:
+    sketch, disagreement = (np.array(entry[name], float) for name in ("sketch", "disagreement"))
+    if sketch.shape != (size,) or disagreement.ndim != 1:
+        raise ValueError(f"a round must have a sketch of {size} numbers and a disagreement list")
+    if not np.isfinite(np.r_[sketch, disagreement]).all():
+        raise ValueError("a sketch or a disagreement is not finite")
+    return sketch, disagreement

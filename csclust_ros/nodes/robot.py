@@ -6,30 +6,36 @@ from dataclasses import asdict, replace
 from typing import Any
 
 import numpy as np
+from rcl_interfaces.msg import SetParametersResult
 from rclpy.clock import Clock, ClockType
 from rclpy.context import Context
 from rclpy.node import Node
-from std_msgs.msg import Header
+from rclpy.parameter import Parameter
+from std_msgs.msg import Float64MultiArray, Header
 from visualization_msgs.msg import MarkerArray
 
 import csclust_ros.msg as msg
 from csclust_ros.decoding.decoders import make_charter, make_decoder
 from csclust_ros.errors import InputError
+from csclust_ros.files.projection import Projection, read_projection
+from csclust_ros.files.spaces import given_arena, in_space
 from csclust_ros.nodes import messages, qos
 from csclust_ros.nodes.goals import Goals
 from csclust_ros.nodes.health import Health
 from csclust_ros.nodes.maps import MapSource
 from csclust_ros.nodes.navigators import choose_interface
 from csclust_ros.nodes.parameters import declare_settings
-from csclust_ros.nodes.poses import TfPose, TopicPose
+from csclust_ros.nodes.poses import make_pose_source
 from csclust_ros.nodes.runtime import Inbox, seconds
 from csclust_ros.protocol.answers import Decisions
-from csclust_ros.protocol.arena import UNIT_SQUARE, Arena
+from csclust_ros.protocol.arena import UNIT_SQUARE
 from csclust_ros.protocol.charter import Charter
 from csclust_ros.protocol.robot import Robot, check_id
+from csclust_ros.settings import RobotSettings
 from csclust_ros.topics import NODE_NAME, shared_topic
 
 SURVEY_SECONDS = 0.5
+NO_GOALS = "goals cannot be used with a projection: its centres are not places on the map"
 
 
 class RobotNode(Node):
@@ -40,9 +46,11 @@ class RobotNode(Node):
         if not self._name:
             raise InputError("robot_id is required in the root namespace: set it, or a namespace")
         check_id(self._name)
-        self._settings = replace(settings, goal_interface=choose_interface(settings.goal_interface))
+        self._projection = self._load_projection(settings)
+        settings = replace(settings, goal_interface=choose_interface(settings.goal_interface))
+        self._settings = in_space(settings, self._projection)
         self._maps = MapSource(self, settings)
-        self._poses = (TfPose if settings.pose_source == "tf" else TopicPose)(self, settings)
+        self._poses = make_pose_source(self, settings, self._projection)
         self._health = Health(self, settings, self._name)
 
         def shared(kind: Any, name: str, profile: Any) -> Any:
@@ -55,6 +63,8 @@ class RobotNode(Node):
         self._inbox = Inbox(self, msg.Packet, topic, qos.LOSSY_FROM_MANY, raw=True)
         self._coalition = self.create_publisher(msg.Coalition, "coalition", qos.LATCHED)
         self._coalitions = self.create_publisher(msg.Coalitions, "coalitions", qos.LATCHED)
+        if self._projection:
+            self._centre = self.create_publisher(Float64MultiArray, "coalition_state", qos.LATCHED)
 
         self._robot: Robot | None = None
         self._goals: Goals | None = None
@@ -78,13 +88,22 @@ class RobotNode(Node):
         if self._goals:
             self._goals.stop(self._header())
 
+    def _load_projection(self, settings: RobotSettings) -> Projection | None:
+        if not settings.projection:
+            return None
+        if settings.goals:
+            raise InputError(NO_GOALS)
+        self.add_on_set_parameters_callback(_refuse_goals)
+        projection = read_projection(settings.projection)
+        if projection.warning:
+            self.get_logger().warning(projection.warning)
+        return projection
+
     def _find_arena(self) -> None:
-        if self._settings.arena:
-            arena = Arena(*self._settings.arena)
-        elif floor_map := self._maps.latest():
+        if (arena := given_arena(self._settings.arena, self._projection)) is None:
+            if (floor_map := self._maps.latest()) is None:
+                return
             arena = floor_map.arena
-        else:
-            return
         charter = make_charter(self._settings, arena)
         self._boot(charter)
         self._charters.publish(messages.charter(self._name, charter))
@@ -120,6 +139,9 @@ class RobotNode(Node):
             header = self._header()
             self._coalitions.publish(messages.coalitions(header, decided, robot.charter.arena))
             self._coalition.publish(next(messages.each_coalition(header, [self._name], decided)))
+            if self._projection:
+                state = self._projection.from_plane(decided.centre[decided.coalition >= 0])
+                self._centre.publish(Float64MultiArray(data=state.ravel().tolist()))
         self._decided = decided
         self._navigate(robot, decided)
 
@@ -161,6 +183,11 @@ class RobotNode(Node):
 
     def _header(self) -> Header:
         return Header(stamp=self.get_clock().now().to_msg(), frame_id=self._settings.frame)
+
+
+def _refuse_goals(parameters: list[Parameter]) -> SetParametersResult:
+    asked = any(parameter.name == "goals" and parameter.value for parameter in parameters)
+    return SetParametersResult(successful=not asked, reason=NO_GOALS if asked else "")
 
 
 def _differ(these: Decisions, those: Decisions) -> bool:

@@ -24,6 +24,7 @@ WATCHED_ROBOTS = 1000  # a larger fleet's disagreement is that of a sample
 class Frame:
     rows: np.ndarray  # (present,) indices into the fleet's names
     points: np.ndarray  # (present, 2)
+    states: np.ndarray | None = None  # (present, columns), if the points were mapped from them
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,0 +1,125 @@
+"""Finds a table's separator and header in its first lines."""
+
+from __future__ import annotations
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+
+from csclust_ros.files.cells import has_number
+
+DELIMITERS = ";\t|, "  # a comma may be a decimal mark, and a space may be padding
+_UNIT = re.compile(r"\s*[(\[].*[)\]]\Z")
+
+
+@dataclass(frozen=True, slots=True)
+class Layout:
+    delimiter: str
+    skipped: int  # lines above the first row
+    width: int
+    places: list[tuple[str, int]]  # the name and the index of each column to read
+
+
+def named_layout(
+    lines: Sequence[str],
+    choices: Sequence[Collection[str]],
+    optional: Collection[str],
+    aliases: Mapping[str, str],
+) -> Layout | None:
+    """The first line that has all the names of one of the `choices` is the header."""
+    for number, line in enumerate(lines):
+        for delimiter in DELIMITERS:
+            header = _names(line, delimiter)
+            for required in choices:
+                found = {name: _places(name, header, aliases) for name in (*required, *optional)}
+                if all(found[name] for name in required) and (
+                    delimiter != " " or _spaced_row_follows(lines[number + 1 :], header)
+                ):
+                    places = [(name, place) for name in found for place in found[name]]
+                    return Layout(delimiter, number + 1, len(header), places)
+    return None
+
+
+def numeric_layout(lines: Sequence[str]) -> Layout | None:
+    """The layout of a table of unknown columns, judged by where its rows have numbers."""
+    delimiter, rows, width = _commonest_shape(lines)
+    kinds = [[has_number(cell) for cell in row[:width]] for row in rows]
+    counted = [kind for kind in kinds if len(kind) == width and any(kind)]
+    if not counted:
+        return None
+    numeric = [i for i in range(width) if 2 * sum(kind[i] for kind in counted) >= len(counted)]
+    found = [sum(kind[i] for i in numeric if i < len(kind)) for kind in kinds]
+    first_row = found.index(max(found))
+    headers = [_names(line, delimiter) for line in lines[: first_row + 1]]
+    fitting = [
+        number
+        for number, header in enumerate(headers)
+        if _is_numbered_header(header) or (not found[number] and _names_all(header, numeric))
+    ]
+    if fitting:
+        # The first after any gap, so that a title is passed over but a row of n/a is not.
+        gap = max((number for number in range(fitting[-1]) if not headers[number]), default=-1)
+        number = next(number for number in fitting if number > gap)
+        # A first column without a name is the index that pandas and R write.
+        places = [(name or str(i + 1), i) for i, name in enumerate(headers[number]) if name or i]
+        return Layout(delimiter, number + 1, len(headers[number]), places)
+    # Without a header only a title is passed over: any other line may be a damaged row.
+    skipped = next(i for i, row in enumerate(rows) if any(kinds[i]) or any(row[1:]))
+    return Layout(delimiter, skipped, width, [(str(i + 1), i) for i in range(width)])
+
+
+def _commonest_shape(lines: Sequence[str]) -> tuple[str, list[list[str]], int]:
+    """The delimiter that parts most of the lines with numbers, the lines' cells and their count."""
+    for delimiter in DELIMITERS:
+        rows = [_cells(line, delimiter) for line in lines]
+        numbered = [row for row in rows if any(map(has_number, row))]
+        # Judged from the end, since details of an export may outnumber the rows of a short table.
+        widths = Counter(len(row) for row in reversed(numbered[len(numbered) // 2 :]))
+        if widths and (width := widths.most_common(1)[0][0]) > 1:
+            return delimiter, rows, width
+    return ",", [_cells(line, ",") for line in lines], 1
+
+
+def _names_all(header: list[str], places: list[int]) -> bool:
+    return bool(header) and all(i < len(header) and (header[i] or not i) for i in places)
+
+
+def _is_numbered_header(header: list[str]) -> bool:
+    """Such as id,450,500 of a spectrum, or the 0,1,2 that pandas writes."""
+    named = header[1:] if header[:1] == [""] else header
+    return header[:1] == ["id"] or (len(named) > 2 and named == list(map(str, range(len(named)))))
+
+
+def _places(name: str, header: list[str], aliases: Mapping[str, str]) -> list[int]:
+    """A column of exactly this name wins over one with a unit, and that over another spelling."""
+    bare = [_UNIT.sub("", cell) for cell in header]
+    for names in (header, bare, [aliases.get(cell) for cell in bare]):
+        if name in names:
+            return [place for place, other in enumerate(names) if other == name]
+    return []
+
+
+def _spaced_row_follows(lines: Sequence[str], header: list[str]) -> bool:
+    """A title may mention x and y, but it is seldom followed by a row of as many numbers."""
+    row = next(filter(None, (_cells(line, " ") for line in lines)), [])
+    return len(row) == len(header) and any(map(has_number, row))
+
+
+def _names(line: str, delimiter: str) -> list[str]:
+    return [cell.lower() for cell in _cells(line.lstrip("#"), delimiter)]  # numpy writes "# x y"
+
+
+def _cells(line: str, delimiter: str) -> list[str]:
+    """Stripped, and without the empty ones at the end."""
+    if line.lower().startswith("sep="):  # Excel's hint
+        return []
+    reader = csv.reader([line], delimiter=delimiter, skipinitialspace=True)
+    try:
+        cells = [c.strip() for c in next(reader, [])]
+    except csv.Error:
+        return []
+    while cells and not cells[-1]:
+        cells.pop()
+    return cells
