@@ -80,6 +80,7 @@ def test_degrees_come_back_across_the_antimeridian(csclust, tmp_path, arena):
     assert np.abs(centres).max() <= 180 and "centre (longitude, latitude)" in result.stdout
     saved = read_results(tmp_path / "out")
     assert np.ptp(saved.rounds[0].points[:, 0]) == pytest.approx(4450, rel=0.05)
+    assert saved.geography.from_plane(saved.rounds[0].points) == pytest.approx(degrees)
     assert saved.axes[0] == "east [m]" and "outside" not in result.stderr
 
 

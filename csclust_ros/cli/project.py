@@ -11,6 +11,7 @@ import numpy as np
 
 from csclust_ros.errors import InputError
 from csclust_ros.files.features import read_features
+from csclust_ros.files.layout import without_unit
 from csclust_ros.files.positions import CLOCKS, read_states
 from csclust_ros.files.projection import AXES, Projection
 from csclust_ros.files.spawn import SPAWN_SUFFIXES
@@ -42,7 +43,8 @@ def _states(path: Path, columns: list[str]) -> tuple[list[str], np.ndarray]:
         names, states = read_features(path, ignored=("robot_id", "t", *CLOCKS))
         if names == [str(place + 1) for place in range(len(names))]:
             raise InputError(f"{path} has no header, but a projection needs the columns' names")
-        return names, states
+        bare = [without_unit(name) for name in names]
+        return (bare if len(set(bare) - {""}) == len(names) else names), states
     columns = columns or list(AXES)
     if len(set(columns) - {""}) < len(columns):
         raise InputError(f"--columns {' '.join(columns)}, but they must be different names")

@@ -8,8 +8,8 @@ import re
 import numpy as np
 
 JOINT = "\0"  # between the cells of a block, which takes a fraction of the memory of a list
-_DIGITS = r"[+\-\N{MINUS SIGN}]?[.,]?\d[\d.,\s]*(?:[eE][+-]?\d+)?"
-_NUMBER = re.compile(rf"(?<![^\0])\s*(?:{_DIGITS}|[+-]?(?i:nan|inf|infinity))\s*(?![^\0])")
+_DIGITS = r"[+\-\N{MINUS SIGN}]?[.,]?\d[\d.,\s]*(?:[eE][+-]?\d+\s*)?"
+_NUMBER = re.compile(rf"(?<![^\0])\s*(?:{_DIGITS}|[+-]?(?i:nan|inf|infinity)\s*)(?![^\0])")
 # 1,234 may be a thousand, and so may 1.234. Any other digits round a mark make it a decimal one.
 _FRACTION = (
     r"(?<![^\0])\s*\W?(?![1-9]\d?\d?[.,]\d\d\d\s*(?![^\0]))\d*[{}]\d+(?:[eE].\d+)?\s*(?![^\0])"

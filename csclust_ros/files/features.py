@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from csclust_ros.errors import InputError
+from csclust_ros.files.layout import without_unit
 from csclust_ros.files.table import read_numeric_table
 
 log = logging.getLogger(__name__)
@@ -20,7 +21,7 @@ def read_features(path: Path, ignored: Collection[str] = ()) -> tuple[list[str],
     A column named id is left out, and so, with a warning, is one that holds only words.
     """
     table = read_numeric_table(path)
-    names = [name for name in table.columns if name not in ("id", *ignored)]
+    names = [name for name in table.columns if without_unit(name) not in ("id", *ignored)]
     worded = [name for name in names if not table.has_numbers(name) and any(table.cells(name))]
     names = [name for name in names if name not in worded]
     if not names:

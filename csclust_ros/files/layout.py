@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import csv
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 from csclust_ros.files.cells import has_number
 
 DELIMITERS = ";\t|, "  # a comma may be a decimal mark, and a space may be padding
-_UNIT = re.compile(r"\s*[(\[].*[)\]]\Z")
+_UNIT = re.compile(r"[(\[][^()\[\]]*[)\]]\Z")
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,12 +32,13 @@ def named_layout(
     for number, line in enumerate(lines):
         for delimiter in DELIMITERS:
             header = _names(line, delimiter)
+            found = _places(header, aliases)
             for required in choices:
-                found = {name: _places(name, header, aliases) for name in (*required, *optional)}
-                if all(found[name] for name in required) and (
+                if all(name in found for name in required) and (
                     delimiter != " " or _spaced_row_follows(lines[number + 1 :], header)
                 ):
-                    places = [(name, place) for name in found for place in found[name]]
+                    names = dict.fromkeys((*required, *optional))
+                    places = [(name, place) for name in names for place in found.get(name, ())]
                     return Layout(delimiter, number + 1, len(header), places)
     return None
 
@@ -70,6 +71,10 @@ def numeric_layout(lines: Sequence[str]) -> Layout | None:
     return Layout(delimiter, skipped, width, [(str(i + 1), i) for i in range(width)])
 
 
+def without_unit(name: str) -> str:
+    return _UNIT.sub("", name).rstrip()
+
+
 def _commonest_shape(lines: Sequence[str]) -> tuple[str, list[list[str]], int]:
     """The delimiter that parts most of the lines with numbers, the lines' cells and their count."""
     for delimiter in DELIMITERS:
@@ -92,13 +97,16 @@ def _is_numbered_header(header: list[str]) -> bool:
     return header[:1] == ["id"] or (len(named) > 2 and named == list(map(str, range(len(named)))))
 
 
-def _places(name: str, header: list[str], aliases: Mapping[str, str]) -> list[int]:
-    """A column of exactly this name wins over one with a unit, and that over another spelling."""
-    bare = [_UNIT.sub("", cell) for cell in header]
-    for names in (header, bare, [aliases.get(cell) for cell in bare]):
-        if name in names:
-            return [place for place, other in enumerate(names) if other == name]
-    return []
+def _places(header: list[str], aliases: Mapping[str, str]) -> dict[str, list[int]]:
+    """A column of exactly some name wins over one with a unit, and that over another spelling."""
+    bare = [without_unit(name) for name in header]
+    places: dict[str, list[int]] = {}
+    for names in ([aliases.get(name, "") for name in bare], bare, header):
+        found = defaultdict(list)
+        for place, name in enumerate(names):
+            found[name].append(place)
+        places |= found
+    return places
 
 
 def _spaced_row_follows(lines: Sequence[str], header: list[str]) -> bool:

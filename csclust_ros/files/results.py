@@ -44,6 +44,7 @@ class Results:
     settings: Settings  # as they were in effect, so with an arena, a blur and a sketch_size
     axes: tuple[str, str]  # what the arena's coordinates are
     rounds: list[SavedRound]
+    geography: Geography | None = None  # which maps the points back, for a file of degrees
 
 
 def written(
@@ -99,7 +100,7 @@ def read_results(folder: Path) -> Results:
         SavedRound(ids[rows].tolist(), points[rows], coalition[rows], centre[rows], *curve, entry)
         for rows, curve, entry in zip(parts, curves, entries, strict=True)
     ]
-    return Results(settings, axes, saved)
+    return Results(settings, axes, saved, geography)
 
 
 def summarise(result: RoundResult) -> dict[str, Any]:

@@ -13,6 +13,7 @@ from csclust_ros.errors import InputError
 from csclust_ros.files.cells import has_number
 from csclust_ros.files.table import Table
 
+MAX_DATE_LENGTH = 80
 _EPOCH, _MICROSECOND = datetime(1970, 1, 1), timedelta(microseconds=1)
 _YEAR_LAST = re.compile(r"(\d\d?)([-/.])(\d\d?)\2(\d{4}|\d\d)(?!\d)")
 _DATE_LIKE = re.compile(r"\d:\d\d|\d{4}([-/.])\d\d?\1\d|[A-Za-z]{3}.*\d{4}|\d-[A-Za-z]{3}-\d|\dT\d")
@@ -70,7 +71,7 @@ def _year_first(cell: str, day_first: bool) -> str:
 
 
 def _moment(text: str) -> datetime | None:
-    if not _DATE_LIKE.search(text):  # the parsers would also take "5 m" or "may"
+    if len(text) > MAX_DATE_LENGTH or not _DATE_LIKE.search(text):  # dateutil takes even "5 m"
         return None
     with suppress(ValueError):  # this is a hundred times quicker, where it works
         return datetime.fromisoformat(text.replace("/", "-").replace("Z", "+00:00"))
