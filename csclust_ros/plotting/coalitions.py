@@ -1,0 +1,131 @@
+"""One round's robots by coalition, and their centres."""
+
+from __future__ import annotations
+
+import numpy as np
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
+from matplotlib.patheffects import withStroke
+
+from csclust_ros.files.results import SavedRound
+from csclust_ros.plotting.style import INK, PALETTE, colours, counted, heading
+from csclust_ros.plotting.view import View
+from csclust_ros.settings import MAX_CLUSTERS
+
+MAX_NAMED, MAX_TETHERED, MAX_DOTS = 30, 200, 20_000  # robots
+NAME_LETTERS = 16
+RASTER_CELLS = 400  # along the longer side
+
+
+def distinct_coalitions(saved: SavedRound) -> tuple[np.ndarray, np.ndarray]:
+    """Ids (k,) and centres (k, 2). Robots with different tables may use one id for several."""
+    order = np.lexsort((*saved.centre.T, saved.coalition))
+    ids, centres = saved.coalition[order], saved.centre[order]
+    first = np.r_[True, (np.diff(ids) != 0) | np.diff(centres, axis=0).any(axis=1)]
+    return ids[first], centres[first]
+
+
+def draw_coalitions(axes: Axes, view: View, saved: SavedRound) -> list[Artist]:
+    """Returns all that it drew, which an animation removes again."""
+    before = set(axes.get_children())
+    placed = np.flatnonzero(~np.isnan(saved.points[:, 0]))
+    points, ids = view.confine(saved.points[placed]), saved.coalition[placed]
+    if len(points) <= MAX_TETHERED:
+        ends = np.stack([points, saved.centre[placed]], axis=1)
+        tethers = LineCollection(list(ends), colors=colours(ids), linewidths=0.7, alpha=0.4)
+        axes.add_collection(tethers, autolim=False)
+    if len(points) <= MAX_DOTS:
+        _draw_dots(axes, points, ids)
+    else:
+        _draw_raster(axes, view, points, ids)
+    if len(points) <= MAX_NAMED:
+        _draw_names(axes, view, points, [saved.ids[row] for row in placed])
+    coalitions, centres = distinct_coalitions(saved)
+    # In a small fleet a centre would hide the robot that stands on it.
+    draw_centres(axes, coalitions, centres, behind=len(points) <= MAX_TETHERED)
+    heading(axes, f"Round {saved.report['round']}", _summary(view, saved, len(coalitions)))
+    return [artist for artist in axes.get_children() if artist not in before]
+
+
+def draw_centres(axes: Axes, ids: np.ndarray, centres: np.ndarray, behind: bool = False) -> None:
+    if len(ids) > 2 * MAX_CLUSTERS:  # each robot has its own
+        axes.plot(*centres[:: 1 + len(ids) // MAX_DOTS].T, ".", color=INK, markersize=2, zorder=4)
+        return
+    size, layer = (11, 2.5) if behind else (8, 4)
+    axes.plot(*centres.T, "X", color=INK, markersize=size, markeredgecolor="white", zorder=layer)
+    numbers, first = np.unique(ids, return_index=True)
+    for number, centre in zip(numbers.tolist(), centres[first], strict=True):
+        axes.annotate(
+            str(number),
+            centre,
+            xytext=(5, 5),
+            textcoords="offset points",
+            size=10,
+            weight="bold",
+            color=INK,
+            path_effects=[withStroke(linewidth=2.5, foreground="white")],
+            zorder=5,
+        )
+
+
+def _summary(view: View, saved: SavedRound, coalitions: int) -> str:
+    summary, own = (
+        counted(len(saved.ids), "robot"),
+        len(saved.ids) - saved.report["status"]["agreed"],
+    )
+    summary += f", {own:,} with their own ids" if own else f" in {counted(coalitions, 'coalition')}"
+    unplaced = int(np.isnan(saved.points[:, 0]).sum())
+    outside = int((~view.arena.contains(saved.points)).sum()) - unplaced
+    remarks = ((outside, "outside the arena"), (unplaced, "with no pose"))
+    return "; ".join([summary, *(f"{number:,} {what}" for number, what in remarks if number)])
+
+
+def _draw_dots(axes: Axes, points: np.ndarray, ids: np.ndarray) -> None:
+    size = np.interp(np.log10(len(points) + 1), (1, 2, 3, 4.3), (8, 6, 3.2, 1.3))
+    # A line of markers for each colour draws many times faster than one scatter of them all.
+    for shade in np.unique(ids % len(PALETTE)):
+        axes.plot(
+            *points[ids % len(PALETTE) == shade].T,
+            "o",
+            color=tuple(PALETTE[shade]),
+            markersize=size,
+            markeredgecolor="white",
+            markeredgewidth=0.6 * (len(points) <= MAX_TETHERED),
+            zorder=3,
+        )
+
+
+def _draw_raster(axes: Axes, view: View, points: np.ndarray, ids: np.ndarray) -> None:
+    """Each cell has the mean colour of its robots, and is deeper the more it holds."""
+    width, height = np.ceil(view.inches(RASTER_CELLS)).astype(int)
+    column, row = ((points - view.low) / view.size * (width, height)).astype(int).T
+    cells, shape = row * width + column, (height, width)
+    counts = np.bincount(cells, minlength=width * height)
+    channels = [np.bincount(cells, c, len(counts)) / counts.clip(1) for c in colours(ids).T]
+    depth = (0.45 + 0.55 * np.log(counts.clip(1)) / np.log(counts.max() + 1)) * (counts > 0)
+    (left, bottom), (right, top) = view.low, view.low + view.size
+    image = np.stack([*channels, depth], axis=1).reshape(*shape, 4).clip(0, 1)
+    axes.imshow(image, extent=(left, right, bottom, top), origin="lower", aspect="auto", zorder=3)
+
+
+def _draw_names(axes: Axes, view: View, points: np.ndarray, names: list[str]) -> None:
+    """Below each robot, unless another name is in the way."""
+    taken: list[tuple[np.ndarray, int]] = []
+    for point, name in zip(points, names, strict=True):
+        place, across = point / view.size.max(), (point - view.low)[0] / view.size[0]
+        name = name if len(name) <= NAME_LETTERS else name[: NAME_LETTERS - 1] + "…"
+        if any((abs(place - at) < (0.009 * (len(name) + n), 0.035)).all() for at, n in taken):
+            continue
+        taken.append((place, len(name)))
+        axes.annotate(
+            name,
+            point,
+            xytext=(0, -6),
+            textcoords="offset points",
+            ha=("left", "center", "right")[int(np.digitize(across, (0.12, 0.88)))],
+            va="top",
+            size=8,
+            color=INK,
+            parse_math=False,
+        )
