@@ -10,6 +10,8 @@ from typing import Any
 from csclust_ros.errors import InputError
 
 MAX_CLUSTERS = 64
+MAX_ROBOTS = 1_000_000
+PAPER_CLUSTERS = 10
 PARAMETERS_FORMAT = 1
 ROS_NAME = r"[A-Za-z](_?[A-Za-z0-9])*"
 
@@ -115,6 +117,13 @@ class Settings:
         least=1,
         most=1000,
     )
+    full_round_every: int = _setting(
+        16,
+        int,
+        "A large fleet at rest only checks its table, and makes a new one after so many rounds.",
+        least=1,
+        most=10**6,
+    )
     projection: str = _setting(
         "", str, "A file from csclust project, which maps states of many dimensions to two."
     )
@@ -122,11 +131,11 @@ class Settings:
         None,
         int,
         "Numbers in a measurement (even); auto follows clusters and min_separation.",
-        least=2,
+        least=16,
         most=1024,
     )
     decoder: str = _setting(
-        "onnx", str, "onnx or torchscript for the shipped model, or a .onnx or .pt file."
+        "onnx", str, "onnx or torchscript for the shipped model, a .onnx or .pt file, or l1."
     )
     period: float = _setting(
         0.1, float, "Time between a robot's steps.", unit="s", least=0.001, most=60

@@ -20,7 +20,7 @@ from csclust_ros.simulation.graphs import RandomGraph
 from csclust_ros.simulation.scenes import tight_groups
 
 CHARTER = Charter(Settings(), UNIT_SQUARE)
-SOUND = Packet(CHARTER.digest, 1, 1, 0, 2**32 - 1, 0, 0, "rogue", 0.005, 0.0, bytes([100]) * 96)
+SOUND = Packet(CHARTER.digest, 1, 1, 0, 2**31 - 1, 0, 0, "rogue", 0.005, 0.0, bytes([100]) * 96)
 
 
 def table_at(x):
@@ -30,7 +30,12 @@ def table_at(x):
 
 
 BAD = {
-    "NaN or out of range": [SOUND._replace(scale=np.nan), SOUND._replace(table=table_at(np.nan))],
+    "NaN or out of range": [
+        SOUND._replace(scale=np.nan),
+        SOUND._replace(table=table_at(np.nan)),
+        SOUND._replace(weight=-4.0),
+        SOUND._replace(scale=0, values=bytes(384)),
+    ],
     "wrong length": [SOUND._replace(values=bytes(95))],
     "other settings": [SOUND._replace(settings=Charter(Settings(), Arena(0, 0, 2, 1)).digest)],
     "too fast": [SOUND] * 25,  # in each quarter of a step
@@ -78,7 +83,7 @@ def test_a_wild_round_number_never_stalls_the_fleet(wild, robots):
         "always next": lambda: int(trial.robots.round[0] + 1) % 2**32,
     }[wild]
     intrude(
-        trial, lambda: [SOUND._replace(round=number(), values=b"", scale=0, ticket=2**31 + 2**27)]
+        trial, lambda: [SOUND._replace(round=number(), values=b"", scale=0, ticket=2**30 + 2**26)]
     )
     trial.points += 0.03
     trial.show(trial.rows)
@@ -95,7 +100,7 @@ def test_no_bytes_can_raise(patch, start, end):
     gate = Gate(CHARTER, 10)
     admitted = gate.admit([whole[:start] + patch + whole[end:]], now=0)
     assert len(admitted) + sum(gate.dropped.values()) == 1
-    assert np.abs(Batch(admitted, 96).sketches).max(initial=0) <= 1.01
+    assert np.abs(Batch(admitted, CHARTER.measurement).sketches).max(initial=0) <= 1.01
 
 
 def test_every_truncation_is_refused():

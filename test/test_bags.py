@@ -116,7 +116,7 @@ def test_a_recorded_swarm_replays_and_tampering_shows(csclust, tmp_path, agreeme
         assert packets.msgcount == sum(report["packets"] for report in rounds)
         assert packets.ext.offered_qos_profiles[0].reliability.name == "BEST_EFFORT"
         _, _, data = next(reader.messages([packets]))
-        assert len(reader.deserialize(data, packets.msgtype).sketch[0].values) == 96
+        assert len(reader.deserialize(data, packets.msgtype).sketch[0].values) == 4
     assert csclust("replay", "bag").stdout == "2 rounds: 0 of 400 decisions differ\n"
     assert "200 robots, 3 coalitions" in csclust("simulate", "bag", "--clusters", 3).stdout
 

@@ -3,9 +3,10 @@ import pytest
 
 from csclust_ros.errors import InputError
 from csclust_ros.protocol.arena import Arena
-from csclust_ros.protocol.averaging import accelerated_step
+from csclust_ros.protocol.averaging import accelerated_step, paper_step
 from csclust_ros.protocol.blur import Blur
-from csclust_ros.protocol.measurement import Measurement
+from csclust_ros.protocol.measurement import FourierMeasurement
+from csclust_ros.protocol.packet import quantise
 from csclust_ros.protocol.rounds import lead
 from csclust_ros.protocol.tables import Tables, choose, fits, inherit_ids
 from csclust_ros.simulation.graphs import RandomGraph, RangeGraph
@@ -35,8 +36,20 @@ def test_the_step_is_the_published_recursion_at_its_fixed_point():
     )
 
 
+def test_the_papers_constants_follow_the_published_recursion():
+    alpha, h, gamma, strong = 0.09, 0.2, 0.07, 0.9 - 0.8
+    x = v = ours = our_v = np.random.default_rng(0).normal(size=5)
+    for step in range(6):
+        next_gamma = (1 - alpha) * gamma + alpha * strong
+        z = (alpha * gamma * v + next_gamma * x) / (gamma + alpha * strong)
+        np.testing.assert_allclose(ours, z)
+        g = z - z.mean()
+        x, v = z - h * g, ((1 - alpha) * gamma * v + alpha * strong * z - alpha * g) / next_gamma
+        gamma, (ours, our_v) = next_gamma, paper_step(ours, our_v, g, step)
+
+
 def test_a_measurement_by_hand():
-    measurement = Measurement(np.ones(2), 4)
+    measurement = FourierMeasurement(np.ones(2), 4)
     quarter_period = np.array([[measurement.period[0] / 4, 0]])
     np.testing.assert_allclose(measurement(quarter_period), [[1, 0, 0, 1]], atol=1e-6)
 
@@ -48,6 +61,23 @@ def test_blur_has_the_stated_mean_and_is_kept_until_the_robot_leaves():
     assert np.linalg.norm(first - points, axis=1).mean() == pytest.approx(0.02, rel=0.02)
     np.testing.assert_array_equal(blur(rows, points + 0.01), first)
     assert np.abs((blur(rows, points + 0.1) - points).mean(axis=0) - 0.1).max() < 1e-3
+
+
+def test_a_robot_that_comes_back_shows_the_same_point():
+    rows, blur = np.arange(100), Blur(100, 0.02, np.random.default_rng(0))
+    here, there = np.full((100, 2), 0.2), np.full((100, 2), 0.7)
+    first, elsewhere = blur(rows, here), blur(rows, there)
+    assert np.linalg.norm((first - here) - (elsewhere - there), axis=1).min() > 0
+    np.testing.assert_array_equal(blur(rows, here), first)
+
+
+@pytest.mark.parametrize("extent", [(1, 1), (1, 0.05)])
+def test_a_first_packet_gives_the_whole_measurement(extent):
+    measurement = FourierMeasurement(np.array(extent), 96)
+    points = measurement.confine(np.random.default_rng(0).uniform(-0.1, 1.1, (500, 2)) * extent)
+    scales, values = quantise(measurement.opening(points))
+    expanded = measurement.expand(values * scales[:, None])
+    assert values.shape[1] == 4 and np.abs(expanded - measurement(points)).mean() < 0.01
 
 
 def test_zero_blur_is_no_blur():

@@ -22,7 +22,7 @@ mean = Bench(first_seed=500_000).mean
 @pytest.mark.parametrize("clusters", [None, 10])
 def test_paper_scenes(clusters):
     score, error, traffic, same = mean(100, partial(paper.agreed_round, clusters=clusters))
-    assert score >= 0.99 and error <= 1.3 and traffic <= 8.3 and same >= 0.999
+    assert score >= 0.99 and error <= 1.3 and traffic <= 4 and same >= 0.999
     assert mean(8, partial(paper.own_round, clusters=clusters))[0] >= 0.98
 
 
@@ -109,6 +109,27 @@ def test_ids_hold_under_drift():
 def test_neither_k_nor_any_robot_flickers_at_rest():
     flicker, flaps, _ = mean(7, changes.standing_still)
     assert flicker == 0 and flaps < 1e-3
+
+
+def test_a_fleet_that_barely_moves_costs_little_and_stays_right():
+    score, same, traffic = mean(2, partial(changes.tracking, stride=0.001))
+    assert score >= 0.99 and same == 1 and traffic <= 1
+
+
+@pytest.mark.parametrize("event", ["one leaves", "one boots", "a cluster crashes", "too long"])
+def test_a_fleet_at_rest_makes_a_new_table_when(event):
+    scene = paper_scene(np.random.default_rng(0))
+    trial = Trial(scene.points, 0, full_round_every=2 if event == "too long" else 16)
+    everyone = trial.rows
+    trial.show(everyone[1:])
+    first, second = trial.round(), trial.round()
+    assert (second.round == first.round).all() and unanimity(second) == 1
+    trial.points[5] += 0.05 * (event == "one leaves")
+    rows = {"one boots": everyone, "a cluster crashes": everyone[1:][scene.labels[1:] > 0]}
+    trial.show(rows.get(event, everyone[1:]), trial.host.next_round())
+    third = trial.round()
+    assert (third.round == first.round[0] + 2).all() and unanimity(third) == 1
+    assert third.tables.used[0].sum() == 10 - (event == "a cluster crashes")
 
 
 @pytest.mark.parametrize("event", ["join", "crash", "reboot"])

@@ -46,6 +46,11 @@ def test_our_bytes_are_what_ros_makes_of_the_message(name, size):
         assert rows == [(4, 0, 1), (9, 0.5, 0.25)] * bool(ours.table)
         assert Packet.from_bytes(serialize_message(message)) == ours
         assert (ours.scalars, ours.size) == (count_values(message), len(serialize_message(message)))
+    exact = packet._replace(scale=0, weight=0, values=np.arange(size, dtype="<f4").tobytes())
+    message = deserialize_message(exact.to_bytes(), msg.Packet)
+    assert [value for sketch in message.sketch for value in sketch.floats] == list(range(size))
+    assert Packet.from_bytes(serialize_message(message)) == exact
+    assert (exact.scalars, exact.size) == (count_values(message), len(serialize_message(message)))
 
 
 @pytest.mark.parametrize("graph", ["full", "random:0.3"])

@@ -11,7 +11,7 @@ from dataclasses import asdict, astuple, replace
 import numpy as np
 from tqdm import tqdm
 
-from csclust_ros.cli.options import MAX_ROBOTS, given_settings
+from csclust_ros.cli.options import given_settings
 from csclust_ros.cli.ros import ros_running
 from csclust_ros.errors import InputError
 from csclust_ros.files.bag_reader import is_bag, read_bag_positions
@@ -24,7 +24,7 @@ from csclust_ros.files.results import coalition_lines, headline, written
 from csclust_ros.files.spaces import Space, given_arena, in_space
 from csclust_ros.files.staging import staged
 from csclust_ros.protocol.arena import UNIT_SQUARE, Arena
-from csclust_ros.settings import Settings
+from csclust_ros.settings import MAX_ROBOTS, Settings
 from csclust_ros.simulation.graphs import parse_graph
 from csclust_ros.simulation.host import MemoryTransport, Transport
 from csclust_ros.simulation.replay import Recording, RoundResult, make_host, make_robots, play

@@ -9,11 +9,9 @@ from typing import Any
 from csclust_ros import __version__
 from csclust_ros.cli.gold_options import add_gold_commands
 from csclust_ros.cli.parser import Parser
-from csclust_ros.settings import RobotSettings, Settings
+from csclust_ros.settings import MAX_CLUSTERS, MAX_ROBOTS, RobotSettings, Settings
 
-MAX_ROBOTS = 1_000_000
 MAX_ROUNDS = 1_000_000
-TRAINING_STEPS = 10_000
 
 
 def make_parser() -> Parser:
@@ -67,7 +65,14 @@ def make_parser() -> Parser:
     train = command("train", "train", "Train a decoder. Run it again to resume.")
     train.add_argument("--out", type=Path, required=True, metavar="DIR", help="Folder to write to.")
     train.add_number("--seed", 0, (0, 2**63 - 1), "S", "Fixes every draw.")
-    train.add_number("--steps", TRAINING_STEPS, (1, 10**8), "N", "Batches to learn from.")
+    train.add_number("--steps", None, (1, 10**8), "N", "Default: as for the shipped models.")
+    train.add_argument("--preset", choices=("default", "paper"), help="paper is the published MLP.")
+    train.add_number("--clusters", None, (1, MAX_CLUSTERS), "K", "For paper. Default: 10.")
+    train.add_argument(
+        "--matrix",
+        choices=("learned", "gaussian"),
+        help="For paper: learn the matrix with the MLP (the default), or keep its Gaussian start.",
+    )
 
     bench = command("bench", "bench", "Measure quality, traffic and cost.")
     bench.add_argument("parts", nargs="*", metavar="PART", help="As in docs/benchmarks.md.")

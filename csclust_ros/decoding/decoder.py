@@ -8,23 +8,22 @@ from csclust_ros.decoding.grid import Grid
 from csclust_ros.decoding.groups import find_groups, keep_groups
 from csclust_ros.decoding.kmeans import Cloud
 from csclust_ros.decoding.refinement import deblur, fit_to_sketch, mixture_means
-from csclust_ros.decoding.runtime import load_network
+from csclust_ros.decoding.runtime import Model
 from csclust_ros.protocol.charter import Charter
-from csclust_ros.protocol.tables import FAR, NO_COALITION, Tables
+from csclust_ros.protocol.measurement import FourierMeasurement
+from csclust_ros.protocol.tables import FAR, Tables
 
 CELLS_PER_BATCH = 64 * 1024  # keeps the network's layers in the processor's cache
-RESTARTS = 24
 WORTH_MOVING = 0.98  # a new layout replaces the last one only below this share of its cost
 MIXTURE_COST = 1.01  # at most, relative to k-means
-REACH_SHARES = (0.98, 0.996)
 SAME_SPOT = 1.2  # [cells] closer centres are halves of one robot's bell
 EMPTY_SHARE = 0.002
 
 
 class NetworkDecoder:
-    def __init__(self, charter: Charter, model: str) -> None:
-        self._charter = charter
-        self._network = load_network(model, charter.measurement)
+    def __init__(self, charter: Charter, model: Model) -> None:
+        assert isinstance(charter.measurement, FourierMeasurement)
+        self._charter, self._model = charter, model
         self._grid = Grid(charter.measurement)
 
     def decode(self, sketches: np.ndarray, earlier: Tables) -> Tables:
@@ -57,10 +56,8 @@ class NetworkDecoder:
             if earlier.used.any():
                 centres = keep_groups(grid, maps[0], cloud, earlier.centres, centres, separation)
         else:
-            copies = self._pooled(sharp.reshape(1, *grid.shape))[np.zeros(RESTARTS, int)]
-            luck = rng.lognormal(0, 1, copies.mass.shape).astype(np.float32)
-            tries = copies.lloyd(copies.seeds(self._charter.clusters, copies.mass * luck), 12)
-            best = tries.centres[copies.cost(tries.centres).argmin(), None]
+            pooled = self._pooled(sharp.reshape(1, *grid.shape))
+            best = pooled.best_centres(self._charter.clusters, rng)
             centres = _steadiest(cloud, cloud.lloyd(best, 10).centres, earlier.centres)
         table = self._tables(cloud, centres, iterations=5)
         means = table.centres.copy()
@@ -70,13 +67,13 @@ class NetworkDecoder:
             table.centres = means
         return table
 
-    def density(self, sketch: np.ndarray) -> tuple[np.ndarray, list[np.ndarray]] | None:
+    def density(self, sketch: np.ndarray) -> tuple[np.ndarray, list[np.ndarray]]:
         """For pictures: the robots' density (nx, ny), and its axes in unit coordinates."""
         return np.exp(self._log_maps(sketch[None])[0, 0]), self._grid.axes
 
     def _log_maps(self, sketches: np.ndarray) -> np.ndarray:
         atoms = self._grid.atoms.reshape(-1, *self._grid.shape)
-        return self._network(self._grid.taper(sketches), atoms)
+        return self._model.run(self._grid.taper(sketches), atoms)[0]
 
     def _groups(self, maps: np.ndarray, cloud: Cloud, earlier: np.ndarray) -> np.ndarray:
         charter = self._charter
@@ -95,15 +92,7 @@ class NetworkDecoder:
     def _tables(self, cloud: Cloud, centres: np.ndarray, iterations: int) -> Tables:
         found = cloud.lloyd(centres, 1)
         spare = found.crowded(SAME_SPOT * self._grid.cell.mean()) | (found.shares < EMPTY_SHARE)
-        found = cloud.lloyd(found.without(spare), iterations)
-        used = found.centres[..., 0] < FAR
-        tables = Tables.empty(len(used), self._charter.capacity)
-        slots = slice(used.shape[1])
-        tables.ids[:, slots] = np.where(used, np.cumsum(used, axis=1) - 1, NO_COALITION)
-        tables.centres[:, slots], tables.shares[:, slots] = found.centres, found.shares
-        tables.reach[:] = np.minimum(cloud.reach(found.centres, REACH_SHARES) * [1.25, 1], 2)
-        tables.next_id[:] = used.sum(axis=1)
-        return tables
+        return cloud.tables(cloud.lloyd(found.without(spare), iterations), self._charter.capacity)
 
 
 def _steadiest(cloud: Cloud, fresh: np.ndarray, earlier: np.ndarray) -> np.ndarray:

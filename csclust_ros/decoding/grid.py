@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from csclust_ros.protocol.measurement import MARGIN, Measurement
+from csclust_ros.protocol.measurement import MARGIN, FourierMeasurement
 
 CELLS_PER_WAVELENGTH = 5.5
 POINT_WIDTH = 0.55  # [cells] a robot is drawn as a Gaussian, which can sit between cells
@@ -17,7 +17,7 @@ POINT_WIDTH = 0.55  # [cells] a robot is drawn as a Gaussian, which can sit betw
 class Grid:
     """Cell centres over one period of a measurement. Densities are (..., nx, ny) and sum to 1."""
 
-    def __init__(self, measurement: Measurement) -> None:
+    def __init__(self, measurement: FourierMeasurement) -> None:
         period = measurement.period
         wavelength = np.sqrt(np.pi * period.prod() / measurement.size)
         counts = 2 * np.round(period / wavelength * CELLS_PER_WAVELENGTH / 2).astype(int)

@@ -6,7 +6,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from csclust_ros.protocol.tables import FAR, distances
+from csclust_ros.protocol.tables import FAR, NO_COALITION, Tables, distances
+
+RESTARTS = 24
+REACH_SHARES = (0.98, 0.996)
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,3 +80,19 @@ class Cloud:
             centres[:, slot] = self._powers[rows, :2, best]
             nearest = np.minimum(nearest, self.squared_distances(centres[:, slot, None])[:, 0])
         return centres
+
+    def best_centres(self, count: int, rng: np.random.Generator) -> np.ndarray:
+        """For a batch of one: the centres (1, count, 2) of the best of many random starts."""
+        copies = self[np.zeros(RESTARTS, int)]
+        luck = rng.lognormal(0, 1, copies.mass.shape).astype(np.float32)
+        tries = copies.lloyd(copies.seeds(count, copies.mass * luck), 12)
+        return tries.centres[copies.cost(tries.centres).argmin(), None]
+
+    def tables(self, found: Partition, capacity: int) -> Tables:
+        used = found.centres[..., 0] < FAR
+        tables, slots = Tables.empty(len(used), capacity), slice(used.shape[1])
+        tables.ids[:, slots] = np.where(used, np.cumsum(used, axis=1) - 1, NO_COALITION)
+        tables.centres[:, slots], tables.shares[:, slots] = found.centres, found.shares
+        tables.reach[:] = np.minimum(self.reach(found.centres, REACH_SHARES) * [1.25, 1], 2)
+        tables.next_id[:] = used.sum(axis=1)
+        return tables

@@ -4,34 +4,34 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
-from csclust_ros.decoding.model_card import CARD_KEY, check_card
+from csclust_ros.decoding.model_card import CARD_KEY, ModelCard
 from csclust_ros.errors import InputError
-from csclust_ros.protocol.measurement import Measurement
-from csclust_ros.share import share_path
 
-# Sketches (batch, size) and atoms (size, nx, ny) -> log maps (batch, 3, nx, ny)
-Network = Callable[[np.ndarray, np.ndarray], np.ndarray]
-
-SHIPPED = {"onnx": "models/decoder.onnx", "torchscript": "models/decoder.pt"}
+Network = Callable[..., list[np.ndarray]]  # inputs and outputs as models/README.md lists them
 
 
-def load_network(decoder: str, measurement: Measurement) -> Network:
-    """`decoder` is a key of SHIPPED, or the path of a .onnx or .pt file."""
-    path = share_path(SHIPPED[decoder]) if decoder in SHIPPED else Path(decoder)
+@dataclass(frozen=True, slots=True)
+class Model:
+    name: str
+    run: Network
+    card: ModelCard
+
+
+def load_model(path: Path) -> Model:
     loader = {".onnx": _load_onnx, ".pt": _load_torchscript}.get(path.suffix.lower())
     if loader is None:
         raise InputError(
-            f"decoder = {decoder!r}, but it must be onnx, torchscript, or a .onnx or .pt file"
+            f"decoder = {str(path)!r}, but it must be onnx, torchscript, l1, or a .onnx or .pt file"
         )
     if not path.is_file():
         raise InputError(f"decoder {path} does not exist")
     network, card = loader(path)
-    check_card(card, measurement, str(path))
-    return network
+    return Model(str(path), network, ModelCard.from_json(card, str(path)))
 
 
 def _load_onnx(path: Path) -> tuple[Network, str | bytes]:
@@ -44,9 +44,10 @@ def _load_onnx(path: Path) -> tuple[Network, str | bytes]:
         session = onnxruntime.InferenceSession(str(path), options, ["CPUExecutionProvider"])
     except Exception as error:  # its error types share no other base
         raise InputError(f"decoder {path} is not an ONNX model: {error}") from None
+    names = [given.name for given in session.get_inputs()]
 
-    def run(sketches: np.ndarray, atoms: np.ndarray) -> np.ndarray:
-        return np.asarray(session.run(None, {"sketches": sketches, "atoms": atoms})[0])
+    def run(*inputs: np.ndarray) -> list[np.ndarray]:
+        return session.run(None, dict(zip(names, inputs, strict=True)))
 
     return run, session.get_modelmeta().custom_metadata_map.get(CARD_KEY, "")
 
@@ -65,8 +66,9 @@ def _load_torchscript(path: Path) -> tuple[Network, str | bytes]:
     except (RuntimeError, ValueError):
         raise InputError(f"decoder {path} is not a TorchScript model") from None
 
-    def run(sketches: np.ndarray, atoms: np.ndarray) -> np.ndarray:
+    def run(*inputs: np.ndarray) -> list[np.ndarray]:
         with torch.no_grad():
-            return np.asarray(module(torch.from_numpy(sketches), torch.from_numpy(atoms)).numpy())
+            outputs = module(*map(torch.from_numpy, inputs))
+        return [part.numpy() for part in (outputs if isinstance(outputs, tuple) else [outputs])]
 
     return run, extra[CARD_KEY]

@@ -58,7 +58,7 @@ class RecordedFleet:
 
     def sketches(self, packets: list[Packet]) -> np.ndarray:
         """(packets, sketch_size)"""
-        return Batch(packets, self.charter.measurement.size).sketches
+        return Batch(packets, self.charter.measurement).sketches
 
     def _sort_packets(self, entries: list[Entry]) -> None:
         gate = Gate(self.charter, len(entries))

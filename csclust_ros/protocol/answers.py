@@ -1,7 +1,7 @@
 """What each robot believes: its own table, the agreed one, and which of them it acts on.
 
-A robot is AGREED only while the last table it was offered is of its latest finished round and
-fits its own latest decode.
+A robot is AGREED only while the last table it was offered is of its latest finished round, or
+has passed that round's check, and fits its own latest decode.
 """
 
 from __future__ import annotations
@@ -85,8 +85,8 @@ class Answers:
 
     def propose(self, row: int, sketch: np.ndarray, rng: np.random.Generator) -> bytes:
         # Not the robot's own table, which may show little more than its neighbourhood.
-        recent = self._rounds_unagreed[row] <= MEMORY_ROUNDS
-        earlier = self._agreed[row : row + 1] if recent else Tables.empty(1, self._charter.capacity)
+        blank = Tables.empty(1, self._charter.capacity)
+        earlier = self._agreed[row : row + 1] if self._remembers(row) else blank
         table = self._decoder.propose(sketch, earlier, rng)
         inherit_ids(table, earlier)
         return pack_table(table)
@@ -123,8 +123,11 @@ class Answers:
     def _fit(self, rows: np.ndarray, offered: Tables) -> np.ndarray:
         return fits(offered, self._own[rows], self._charter.min_separation / 2, self.stray[rows])
 
+    def _remembers(self, rows: np.ndarray | int) -> np.ndarray:
+        return self._rounds_unagreed[rows] <= MEMORY_ROUNDS
+
     def _earlier(self, rows: np.ndarray) -> Tables:
-        earlier, recent = self._own[rows], self._rounds_unagreed[rows] <= MEMORY_ROUNDS
+        earlier, recent = self._own[rows], self._remembers(rows)
         earlier[recent] = self._agreed[rows[recent]]
         # A robot that has only just started has an agreed table of nothing.
         blank = earlier.next_id == 0

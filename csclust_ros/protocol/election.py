@@ -9,11 +9,12 @@ from csclust_ros.protocol.gate import Deliveries
 MAX_HOPS = 2**16 - 1
 # A ticket's top bits are handicaps, so that the proposer is a robot with a good sketch, that can
 # keep the ids going, and that has taken part in the whole round.
-FIRST_BALLOT = 1 << 31  # a second one replaces a proposer that is gone or unfit
-UNSUITED = 1 << 30  # in the second: has a poorly mixed sketch, or was content with the first
-STRANGER = 1 << 29  # has agreed with no one lately
-LAPSED = 1 << 28  # did not agree in the last round
-LATE = 1 << 27  # joined a round that was under way
+CHECKING = 1 << 31  # no election: the rest names the table that the sender hopes to keep
+FIRST_BALLOT = 1 << 30  # a second one replaces a proposer that is gone or unfit
+UNSUITED = 1 << 29  # in the second: has a poorly mixed sketch, or was content with the first
+STRANGER = 1 << 28  # has agreed with no one lately
+LAPSED = 1 << 27  # did not agree in the last round
+LATE = 1 << 26  # joined a round that was under way
 
 
 class Election:
@@ -33,6 +34,9 @@ class Election:
     def stand(self, rows: np.ndarray, handicaps: np.ndarray | int) -> None:
         self.ticket[rows] = handicaps + self._own_ticket[rows]
         self.hops[rows] = self.depth[rows] = 0
+
+    def abstain(self, rows: np.ndarray, tickets: np.ndarray) -> None:
+        self.ticket[rows] = tickets
 
     def hear(self, heard: Deliveries, unsuited: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Masks of the robots that learnt of a lower ticket, and of new distances."""

@@ -16,6 +16,7 @@ import numpy as np
 
 from csclust_ros.errors import BadPacket
 from csclust_ros.protocol.charter import Charter
+from csclust_ros.protocol.measurement import Measurement
 from csclust_ros.protocol.packet import Packet, unpack_table
 
 MAX_RATE = 4  # packets per step; a sound peer sends at most one
@@ -23,24 +24,36 @@ MAX_BURST = 16
 REORDER_WINDOW = 64
 MAX_COMPLAINTS = 256
 MAX_WEIGHT = 1e9
+MAX_VOICES = 4
 OTHER_SETTINGS = "other settings"
 
 
 class Batch:
     """Admitted packets as columns."""
 
-    def __init__(self, packets: list[Packet], size: int) -> None:
+    def __init__(self, packets: list[Packet], measurement: Measurement) -> None:
         self.packets = packets
         numbers = np.array([packet[1:7] for packet in packets], np.int64).reshape(-1, 6)
         self.boot, self.sequence, self.round, self.ticket, self.hops, self.depth = numbers.T
         self.sender = np.array([zlib.crc32(p.sender.encode()) for p in packets], np.int64)
         self.has_table = np.array([bool(p.table) for p in packets], bool)
-        self.has_sketch = np.array([bool(p.values) for p in packets], bool)
-        self.weight = np.array([p.weight for p in packets], np.float32)
-        values = np.frombuffer(b"".join([p.values for p in packets]), np.int8).reshape(-1, size)
-        scales = np.array([p.scale for p in packets if p.values], np.float32)
-        self.sketches = np.zeros((len(packets), size), np.float32)
-        self.sketches[self.has_sketch] = values * scales[:, None]
+        weights = np.array([p.weight for p in packets], np.float32)
+        self.weight = np.maximum(weights, 0)  # of a partial mean
+        self.voices = 1 - np.minimum(weights, 0)  # the neighbours that an estimate counts for
+        self.sketches = np.zeros((len(packets), measurement.size), np.float32)
+        lengths = np.array([len(p.values) for p in packets], np.int64)
+        self.has_sketch = lengths > 0
+        for length in set(lengths.tolist()) - {0}:
+            rows = np.flatnonzero(lengths == length)
+            self.sketches[rows] = measurement.expand(_numbers([packets[row] for row in rows]))
+
+
+def _numbers(alike: list[Packet]) -> np.ndarray:
+    packed = b"".join([p.values for p in alike])
+    if not alike[0].scale:
+        return np.frombuffer(packed, "<f4").reshape(len(alike), -1)
+    scales = np.array([p.scale for p in alike], np.float32)[:, None]
+    return np.frombuffer(packed, np.int8).reshape(len(alike), -1) * scales
 
 
 @dataclass(frozen=True, slots=True)
@@ -136,10 +149,15 @@ class Gate:
     def _fault(self, packet: Packet) -> str:
         if packet.settings != self._charter.digest:
             return OTHER_SETTINGS
-        if packet.values and len(packet.values) != self._charter.measurement.size:
-            return "wrong length"
-        if not (0 <= packet.scale <= 1.001 / 127 and 0 <= packet.weight <= MAX_WEIGHT):
-            return "NaN or out of range"
+        if packet.values:
+            if packet.length not in self._charter.measurement.lengths:
+                return "wrong length"
+            if self._charter.as_published:
+                sound = not packet.scale and np.abs(np.frombuffer(packet.values, "<f4")).max() <= 1
+            else:
+                sound = 0 < packet.scale <= 1.001 / 127
+            if not (sound and 1 - MAX_VOICES <= packet.weight <= MAX_WEIGHT):
+                return "NaN or out of range"
         if packet.table:
             try:
                 unpack_table(packet.table, self._charter.capacity)

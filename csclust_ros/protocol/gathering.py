@@ -17,6 +17,7 @@ from csclust_ros.protocol.gate import Deliveries
 SAMPLED_SENDERS = 32
 SAMPLE_STEPS = 6
 MIN_REPEAT_RATIO = 0.2
+MAX_TURNOVER = 5  # senders heard in a whole round, for each one heard in a step
 MAX_LINKS_PER_ROBOT = 2048
 NOTABLE_CHANGE = 0.04  # of a weight
 NOTABLE_SHIFT = 0.005  # of a mean
@@ -31,23 +32,30 @@ class LinkWatch:
         self.lasting = np.zeros(robots, bool)
         self._sample = np.zeros((robots, SAMPLED_SENDERS), np.uint32)
         self._repeats = np.zeros(robots, np.int64)
+        self._census = np.zeros((robots, SAMPLED_SENDERS), np.uint32)  # the whole round's sample
 
     def start(self, rows: np.ndarray) -> None:
-        self.lasting[rows] = False
-        self.resample(rows)
+        self.lasting[rows] = self._sample[rows] = self._repeats[rows] = self._census[rows] = 0
 
     def resample(self, rows: np.ndarray) -> None:
         """Call every SAMPLE_STEPS: given long enough, senders repeat on any graph."""
+        self._census[rows] = np.maximum(self._census[rows], self._sample[rows])
         self._sample[rows] = self._repeats[rows] = 0
 
+    def churning(self, rows: np.ndarray, degree: np.ndarray) -> np.ndarray:
+        """Which robots have heard far more senders than could be their neighbours."""
+        # The highest of n hashes lies about 1 / (n + 1) below the top.
+        gaps = 1 - np.maximum(self._census[rows], self._sample[rows]).mean(axis=1) / 2**32
+        return SAMPLED_SENDERS * (1 / gaps - 1) > MAX_TURNOVER * np.maximum(degree, 8)
+
     def hear(self, heard: Deliveries) -> None:
-        heard = heard.where(~self.lasting[heard.receivers])
         senders, sample = heard.batch.sender[heard.indices], self._sample.reshape(-1)
         places = heard.receivers * SAMPLED_SENDERS + senders % SAMPLED_SENDERS
         held = sample[places]
         higher = senders > held
         sample[places[higher]] = senders[higher]
-        rows, repeats = np.unique(heard.receivers[senders == held], return_counts=True)
+        again = (senders == held) & ~self.lasting[heard.receivers]
+        rows, repeats = np.unique(heard.receivers[again], return_counts=True)
         self._repeats[rows] += repeats
         distinct = np.count_nonzero(self._sample[rows], axis=1)
         self.lasting[rows] = self._repeats[rows] >= 2 + MIN_REPEAT_RATIO * distinct

@@ -1,27 +1,30 @@
-"""A position as cosines and sines of the lowest frequencies over the arena.
+"""What a robot makes of its position. The mean of a fleet's measurements is its sketch.
 
-The mean of a fleet's measurements, its sketch, is a low-pass picture of where the robots are.
 All lengths are in unit coordinates.
 """
 
 from __future__ import annotations
 
+import zlib
+
 import numpy as np
 
 MARGIN = 0.07  # the period exceeds the arena by this on each side, so opposite edges stay apart
 OVERHANG = 0.02  # how far outside the arena a measured point may lie
+GRID_SIDE = 128
+OPENING_SIZE, OUTLINE_SIZE = 4, 12
 
 
 class Measurement:
-    """`size` numbers for each point of an arena of the given extent (2,)."""
+    """`size` numbers from -1 to 1 for each point of an arena of the given extent (2,)."""
 
-    kind = "fourier"
+    kind: str
 
     def __init__(self, extent: np.ndarray, size: int) -> None:
-        self.size = size
-        self.extent = extent
-        self.period = extent + 2 * MARGIN
-        self.frequencies = _lowest_frequencies(self.period, size // 2)
+        self.size, self.extent = size, extent
+        self.identity = self.kind  # equal only where the same point gives the same numbers
+        self.lengths = {size}  # that a packet's sketch may have
+        self._outline = np.r_[: OUTLINE_SIZE // 2, size // 2 : (size + OUTLINE_SIZE) // 2]
 
     def confine(self, points: np.ndarray) -> np.ndarray:
         """Pull points (n, 2) in to the edge: further out they would alias to the far side."""
@@ -29,8 +32,71 @@ class Measurement:
 
     def __call__(self, points: np.ndarray) -> np.ndarray:
         """Points (n, 2) -> measurements (n, size)."""
-        phase = (points @ self.frequencies.T).astype(np.float32)
-        return np.hstack([np.cos(phase), np.sin(phase)])
+        raise NotImplementedError
+
+    def opening(self, points: np.ndarray) -> np.ndarray:
+        """The fewest numbers that give the measurement of each point: a robot's first packet."""
+        return self(points)
+
+    def expand(self, values: np.ndarray) -> np.ndarray:
+        """Packets' values (n, one of `lengths`) -> (n, size)."""
+        return values
+
+    def outline(self, sketches: np.ndarray) -> np.ndarray:
+        """The lowest frequencies (n, OUTLINE_SIZE) of sketches (n, size)."""
+        return sketches[:, self._outline]
+
+
+class FourierMeasurement(Measurement):
+    """Cosines and sines of the lowest frequencies, so the sketch is a low-pass picture."""
+
+    kind = "fourier"
+
+    def __init__(self, extent: np.ndarray, size: int) -> None:
+        super().__init__(extent, size)
+        self.period = extent + 2 * MARGIN
+        self.frequencies = _lowest_frequencies(self.period, size // 2)
+        self.lengths |= {OPENING_SIZE, OUTLINE_SIZE}
+
+    def __call__(self, points: np.ndarray) -> np.ndarray:
+        return _waves(points @ self.frequencies.T)
+
+    def opening(self, points: np.ndarray) -> np.ndarray:
+        return _waves(2 * np.pi * points / self.period)
+
+    def expand(self, values: np.ndarray) -> np.ndarray:
+        if values.shape[1] == OPENING_SIZE:
+            return self(np.arctan2(values[:, 2:], values[:, :2]) * self.period / (2 * np.pi))
+        if values.shape[1] == OUTLINE_SIZE:
+            sketches = np.zeros((len(values), self.size), np.float32)
+            sketches[:, self._outline] = values
+            return sketches
+        return values
+
+
+class GridMeasurement(Measurement):
+    """The paper's: the row of `matrix` (cells, size), in int8, for the cell that a point is in."""
+
+    kind = "grid"
+
+    def __init__(self, extent: np.ndarray, matrix: np.ndarray) -> None:
+        super().__init__(extent, matrix.shape[1])
+        self._matrix = np.ascontiguousarray(matrix)
+        self.identity = f"{self.kind} {zlib.crc32(self._matrix.tobytes())}"
+
+    def __call__(self, points: np.ndarray) -> np.ndarray:
+        return self._matrix[grid_cells(points / self.extent)] / np.float32(127)
+
+
+def grid_cells(points: np.ndarray) -> np.ndarray:
+    """The number of each point's cell, for points (..., 2) in the unit square."""
+    cells = (points * GRID_SIDE).astype(np.int64).clip(0, GRID_SIDE - 1)
+    return cells[..., 0] * GRID_SIDE + cells[..., 1]
+
+
+def _waves(phases: np.ndarray) -> np.ndarray:
+    phases = phases.astype(np.float32)
+    return np.hstack([np.cos(phases), np.sin(phases)])
 
 
 def _lowest_frequencies(period: np.ndarray, count: int) -> np.ndarray:

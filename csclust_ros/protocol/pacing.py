@@ -8,6 +8,8 @@ from __future__ import annotations
 
 import numpy as np
 
+from csclust_ros.protocol.gate import MAX_VOICES
+
 LISTENING_STEPS = 3  # after a boot, before starting a round of one's own
 HEARTBEAT_STEPS = 4
 RELAY_STEPS = 3  # in which a table reaches a robot's neighbours
@@ -23,6 +25,9 @@ STALLED_SPREAD, STALLED_DECAY = 0.16, 0.65  # at the fourth step, and for each f
 SETTLED_SPREAD = 0.01
 STEPS_BEFORE_GATHERING = 7
 MAX_AVERAGING_STEPS = 300
+ENOUGH_SKETCHES = 9  # to hear in a step
+ENOUGH_TABLES = 9
+CHECK_STEPS = 5
 
 
 def is_averaging(
@@ -40,6 +45,11 @@ def is_averaging(
     unsettled = spread > np.where(lasting, SETTLED_SPREAD, MAX_SPREAD)
     limit = np.where(will_gather, STEPS_BEFORE_GATHERING, MAX_AVERAGING_STEPS)
     return (too_few | unsettled) & (age < limit)
+
+
+def voices(degree: np.ndarray) -> np.ndarray:
+    """Where neighbours are many and ever new, only one in so many sends its estimate."""
+    return np.clip(degree / ENOUGH_SKETCHES, 1, MAX_VOICES)
 
 
 def is_stalled(age: np.ndarray, degree: np.ndarray, spread: np.ndarray) -> np.ndarray:
@@ -61,6 +71,11 @@ def table_deadline(news_age: np.ndarray, patience: np.ndarray, depth: np.ndarray
 def table_repeats(degree: np.ndarray, gathered: np.ndarray) -> np.ndarray:
     """Enough that each neighbour hears a copy. After gathering, a link may be a bridge."""
     return np.ceil(12 / np.maximum(degree, 2)) + 4 * gathered
+
+
+def relay_chance(degree: np.ndarray) -> np.ndarray:
+    """Of passing a table on, where neighbours are ever new. Whoever misses it asks again."""
+    return ENOUGH_TABLES / np.maximum(degree, ENOUGH_TABLES)
 
 
 def sum_repeats(robots: np.ndarray, ways: np.ndarray) -> np.ndarray:

@@ -26,7 +26,10 @@ _ABSENT, _PRESENT = _COUNT.pack(0), _COUNT.pack(1)
 
 
 class Packet(NamedTuple):
-    """The fields of Packet.msg. `values` and `table` stay packed, and are empty when absent."""
+    """The fields of Packet.msg. `values` and `table` stay packed, and are empty when absent.
+
+    `values` are the sketch's floats if `scale` is 0.
+    """
 
     settings: int
     boot: int
@@ -42,25 +45,33 @@ class Packet(NamedTuple):
     table: bytes = b""
 
     @property
+    def length(self) -> int:
+        """Of the sketch."""
+        return len(self.values) if self.scale else len(self.values) // 4
+
+    @property
     def scalars(self) -> int:
         """Logical values, however they are packed."""
-        sketch = 2 + len(self.values) if self.values else 0
+        sketch = 2 + self.length if self.values else 0
         return 8 + sketch + (3 + (len(self.table) - _TABLE.size) // 4 if self.table else 0)
 
     @property
     def size(self) -> int:
         """Serialised bytes."""
         name, values = len(self.sender.encode()) + 1, len(self.values)
-        sketch = _SKETCH.size + values + -values % 4 if values else 0
+        sketch = _SKETCH.size + _COUNT.size + values + -values % 4 if values else 0
         return _HEADER.size + name + -name % 4 + 2 * _COUNT.size + sketch + len(self.table)
 
     def to_bytes(self) -> bytes:
         name = self.sender.encode() + b"\0"
         parts = [_HEADER.pack(_ENCAPSULATION, *self[:7], len(name)), name, bytes(-len(name) % 4)]
         if self.values:
-            size = len(self.values)
-            parts += [_PRESENT, _SKETCH.pack(self.scale, self.weight, size), self.values]
-            parts.append(bytes(-size % 4))
+            size = len(self.values) if self.scale else 0
+            parts += [_PRESENT, _SKETCH.pack(self.scale, self.weight, size)]
+            if self.scale:
+                parts += [self.values, bytes(-size % 4), _ABSENT]
+            else:
+                parts += [_COUNT.pack(self.length), self.values]
         else:
             parts.append(_ABSENT)
         parts += [_PRESENT, self.table] if self.table else [_ABSENT]
@@ -82,6 +93,12 @@ class Packet(NamedTuple):
                 at += _SKETCH.size
                 values = data[at : at + size]
                 at += size + -size % 4
+                (floats,) = _COUNT.unpack_from(data, at)
+                at += _COUNT.size + 4 * floats
+                if not scale:
+                    values = data[at - 4 * floats : at]
+                if size and floats:
+                    raise BadPacket("malformed", sender)
             (tables,) = _COUNT.unpack_from(data, at)
             at += _COUNT.size
             if tables:

@@ -57,7 +57,7 @@ class Robot:
             self._namesake_packets = namesakes + self._namesake_packets * lately
             self._namesake_step = self.steps
         if packets:
-            batch = Batch(packets, self.charter.measurement.size)
+            batch = Batch(packets, self.charter.measurement)
             robots.receive(Deliveries(batch, _ROW.repeat(len(packets)), np.arange(len(packets))))
         sent = robots.step(_ROW)
         return sent[0].to_bytes() if sent else None

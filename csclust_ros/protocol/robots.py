@@ -5,6 +5,7 @@
 3. A robot sends at most one packet in a step.
 
 A round: measure, average, (on lasting links) gather, decode, agree on one table, rest.
+A large fleet at rest only checks that its table still holds.
 """
 
 from __future__ import annotations
@@ -18,13 +19,15 @@ from csclust_ros.protocol.answers import Answers, Decisions, Decoder, Status
 from csclust_ros.protocol.averaging import Averaging
 from csclust_ros.protocol.blur import Blur
 from csclust_ros.protocol.charter import Charter
-from csclust_ros.protocol.election import FIRST_BALLOT, LATE, UNSUITED, Election
+from csclust_ros.protocol.checking import Checks
+from csclust_ros.protocol.election import CHECKING, FIRST_BALLOT, LATE, UNSUITED, Election
 from csclust_ros.protocol.gate import MAX_WEIGHT, Deliveries
 from csclust_ros.protocol.gathering import SAMPLE_STEPS, Gathering, LinkWatch
-from csclust_ros.protocol.packet import Packet, quantise
-from csclust_ros.protocol.rounds import WRAP, Rounds, lead
+from csclust_ros.protocol.outbox import Outbox
+from csclust_ros.protocol.packet import Packet
+from csclust_ros.protocol.rounds import Rounds, lead
 
-OFF, LISTENING, WORKING, RESTING = range(4)
+OFF, LISTENING, WORKING, VERIFYING, RESTING = range(5)
 NEVER = -1
 
 
@@ -36,27 +39,26 @@ class Robots:
         count, size = len(names), charter.measurement.size
         self.charter, self.names = charter, names
         self.positions = np.zeros((count, 2))
-        self.boot = np.zeros(count, np.int64)
         self.rounds_finished = np.zeros(count, np.int64)
         self.round_limit = np.full(count, np.inf)  # having finished this many, a robot waits
         # The blur has its own generator, since the other one's draws are broadcast.
         self._rng, secret = (np.random.default_rng(_stream(seed, index)) for index in range(2))
         self._blur = Blur(count, charter.blur, secret)
         self._rounds = Rounds(count)
-        self._averaging = Averaging(count, size)
+        self._averaging = Averaging(count, size, charter.as_published)
         self._election = Election(count, self._rng)
         self._watch = LinkWatch(count)
         self._gathering = Gathering(count, size)
         self._answers = Answers(charter, decoder, count)
+        self._checks = Checks(charter, count)
+        self._outbox = Outbox(charter, names)
 
         self._measured = np.zeros((count, 2))  # this round's blurred point
         self._phase = np.full(count, OFF, np.int8)
-        self._sequence = np.zeros(count, np.int64)
         # Steps since the round began, and the values of that count at which things last happened.
         self._age, self._news_age, self._sent_age, self._rest_age = np.zeros((4, count), np.int64)
         self._mixed_age, self._decoded_age = np.zeros((2, count), np.int64)
         self._lonely = np.zeros(count, bool)  # has heard no one in this round
-        self._owed = np.zeros(count, np.int64)  # packets still to send for what last changed
         self._table = np.full(count, b"", object)  # of the lowest ticket, packed
 
     @property
@@ -77,6 +79,10 @@ class Robots:
         return self._rounds.number
 
     @property
+    def boot(self) -> np.ndarray:
+        return self._outbox.boot
+
+    @property
     def estimates(self) -> np.ndarray:
         return self._averaging.estimate
 
@@ -86,8 +92,8 @@ class Robots:
         rows = rows[self._phase[rows] == OFF]
         if not len(rows):
             return
-        self._phase[rows], self._age[rows], self._sequence[rows] = LISTENING, 0, 0
-        self.boot[rows] = self._rng.integers(WRAP, size=len(rows))
+        self._phase[rows], self._age[rows] = LISTENING, 0
+        self._outbox.reboot(rows, self._rng)
         self._rounds.start(rows, np.full(len(rows), first_round - 1))
         self._averaging.degree[rows], self._lonely[rows] = 0, False
         self._answers.forget(rows, Status.ALONE)
@@ -108,18 +114,16 @@ class Robots:
     def receive(self, heard: Deliveries) -> None:
         heard = heard.where(self._phase[heard.receivers] != OFF)
         self._follow(heard.where(~self._in_round(heard)))
+        heard = self._hear_checks(heard)
         in_round = self._in_round(heard)
         self._answer(heard.receivers[~in_round | ~heard.batch.has_table[heard.indices]])
         heard = heard.where(in_round)
-        batch, rows, indices = heard.batch, heard.receivers, heard.indices
+        rows = heard.receivers
         self._meet(rows[self._lonely[rows]])
         self._watch.hear(heard)
         if self.charter.agreement:
             self._hear_election(heard)
-        working = self._phase[rows] == WORKING
-        self._averaging.hear(
-            heard.where(working & (batch.has_sketch & (batch.weight == 0))[indices])
-        )
+        self._averaging.hear(heard.where(self._phase[rows] == WORKING), heard.batch.sketches)
 
     def step(self, rows: np.ndarray) -> list[Packet]:
         """One step of each of these robots. Returns what they broadcast."""
@@ -129,8 +133,10 @@ class Robots:
         # A robot that was cut off repeats its round, so that it cannot drag the fleet ahead.
         repeating = self._lonely[starting] & np.isinf(self.round_limit[starting])
         self._start(starting, self.round[starting] + ~repeating, late=repeating)
+        self._check(rows[self._phase[rows] == VERIFYING])
 
         working = rows[self._phase[rows] == WORKING]
+        self._doubt_links(working[self._watch.lasting[working]])
         self._watch.resample(working[self._age[working] % SAMPLE_STEPS == SAMPLE_STEPS - 1])
         # A robot's first packet is its own measurement, unmixed, so that it counts like the rest.
         moved = self._averaging.step(working[self._age[working] > 0])
@@ -146,33 +152,88 @@ class Robots:
         self._conclude(working, averaging)
 
         still = self._phase[working] == WORKING
-        pressing = (self._owed[working] > 0) | self._is_thin(working)
-        shown = still & (averaging | (summing & pressing & (self._election.hops[working] > 0)))
-        packets = self._compose(rows, working[shown], sketches[shown], weights[shown])
+        pressing = (self._outbox.owed[working] > 0) | self._is_thin(working)
+        shown = still & summing & pressing & (self._election.hops[working] > 0)
+        self._outbox.show(working[shown], sketches[shown], weights[shown])
+        self._show_estimates(working[still & averaging], self._averaging)
+        packets = self._send(rows)
         self._age[rows] += 1
         return packets
 
     def _start(self, rows: np.ndarray, numbers: np.ndarray, late: np.ndarray) -> None:
         if not len(rows):
             return
-        abandoned = rows[(self._phase[rows] == WORKING) & (self._rest_age[rows] == NEVER)]
+        abandoned = rows[(self._phase[rows] != LISTENING) & (self._rest_age[rows] == NEVER)]
         self.rounds_finished[abandoned] += 1
         self._answers.fall_back(abandoned, self._lonely[abandoned])
-        measurement = self.charter.measurement
-        points = measurement.confine(self.charter.arena.to_unit(self.positions[rows]))
+        self._rounds.start(rows, numbers)
+        self._table[rows], self._rest_age[rows] = b"", NEVER
+        # On lasting links a few steps show only the neighbourhood, and a small fleet is cheap.
+        settled = (self._answers.status[rows] == Status.AGREED) & ~self._watch.lasting[rows]
+        calm = settled & ~late & self._checks.would_do(rows, self._points(rows))
+        self._start_check(rows[calm])
+        self._start_full(rows[~calm], late[~calm])
+
+    def _start_full(self, rows: np.ndarray, late: np.ndarray | bool = False) -> None:
+        if not len(rows):
+            return
+        measurement, points = self.charter.measurement, self._points(rows)
+        self._checks.forget(rows, points)
         self._measured[rows] = measurement.confine(self._blur(rows, points))
         self._averaging.start(rows, measurement(self._measured[rows]))
-        self._rounds.start(rows, numbers)
         self._election.start(rows, self._answers.start(rows, self.round[rows]) + LATE * late)
         self._watch.start(rows)
         self._gathering.start(rows)
-        self._lonely[rows], self._table[rows], self._rest_age[rows] = True, b"", NEVER
+        self._lonely[rows] = True
         self._begin(rows)
+
+    def _start_check(self, rows: np.ndarray) -> None:
+        if not len(rows):
+            return
+        self._checks.start(rows, self.charter.measurement(self._measured[rows]))
+        self._election.abstain(rows, self._checks.ticket[rows])
+        self._begin(rows)
+        self._phase[rows], self._lonely[rows] = VERIFYING, True
+
+    def _hear_checks(self, heard: Deliveries) -> Deliveries:
+        """Returns what is left for full rounds, which whoever hears of another table joins."""
+        batch, checks = heard.batch, self._checks
+        if not (checks.active.any() or (batch.ticket >= CHECKING).any()):
+            return heard
+        in_round, tickets = self._in_round(heard), batch.ticket[heard.indices]
+        other = (
+            in_round & checks.active[heard.receivers] & (tickets != checks.ticket[heard.receivers])
+        )
+        self._start_full(np.unique(heard.receivers[other]))
+        alike = heard.where(in_round & (self._phase[heard.receivers] == VERIFYING))
+        self._lonely[alike.receivers] = False
+        checks.averaging.hear(alike, self.charter.measurement.outline(batch.sketches))
+        return heard.where(~in_round | (tickets < CHECKING))
+
+    def _check(self, rows: np.ndarray) -> None:
+        if not len(rows):
+            return
+        age, checks = self._age[rows], self._checks
+        checks.averaging.step(rows[age > 0])
+        self._show_estimates(rows[age < pacing.MIN_SKETCHES], checks.averaging)
+        rows = rows[age >= pacing.CHECK_STEPS]
+        doubting = self._lonely[rows] | checks.changed(rows)
+        self._start_full(rows[doubting])
+        self._finish(rows[~doubting])
+
+    def _show_estimates(self, rows: np.ndarray, averaging: Averaging) -> None:
+        first, rows = rows[self._age[rows] == 0], rows[self._age[rows] > 0]
+        if len(first):
+            openings = self.charter.measurement.opening(self._measured[first])
+            self._outbox.show(first, openings, np.zeros(len(first)))
+        voices = np.where(self._may_skip(rows), pacing.voices(averaging.degree[rows]), 1)
+        speaking = self._rng.random(len(rows)) * voices <= 1
+        self._outbox.show(rows[speaking], averaging.estimate[rows[speaking]], 1 - voices[speaking])
 
     def _begin(self, rows: np.ndarray) -> None:
         self._phase[rows], self._decoded_age[rows] = WORKING, NEVER
         self._age[rows] = self._news_age[rows] = self._sent_age[rows] = self._mixed_age[rows] = 0
-        self._owed[rows] = 0
+        self._outbox.owed[rows] = 0
 
     def _meet(self, rows: np.ndarray) -> None:
         """The first company in a round. Whoever spoke only to an empty room begins again."""
@@ -211,7 +272,7 @@ class Robots:
             self._age[rows] - np.maximum(self._sent_age[rows], self._rest_age[rows])
             >= pacing.RELAY_STEPS
         )
-        self._owe(rows[overdue], 1)
+        self._outbox.owe(rows[overdue], 1)
 
     def _hear_election(self, heard: Deliveries) -> None:
         batch, rows, indices = heard.batch, heard.receivers, heard.indices
@@ -235,14 +296,23 @@ class Robots:
         from_behind = (batch.weight[indices] > 0) & (
             batch.hops[indices] > self._election.hops[rows]
         )
-        self._watch.lasting[rows[current & from_behind]] = True
+        asked = np.unique(rows[current & from_behind & ~self._watch.lasting[rows]])
+        self._watch.lasting[asked] = True
+        self._doubt_links(asked)
         self._gathering.active[rows[(batch.weight[indices] > 0) & self._watch.lasting[rows]]] = True
         recording = self._watch.lasting & (self._phase == WORKING)
         self._gathering.hear(heard.where(recording[rows]), self._election)
 
+    def _doubt_links(self, rows: np.ndarray) -> None:
+        """Gathering never ends on links that only seemed to last, as in a fleet that has grown."""
+        rows = rows[self._watch.churning(rows, self._averaging.degree[rows])]
+        self._watch.lasting[rows] = self._gathering.active[rows] = False
+
     def _keep_averaging(self, rows: np.ndarray) -> np.ndarray:
         """Which robots broadcast their estimate. Where that is too slow, they turn to gathering."""
         age, lasting = self._age[rows], self._watch.lasting[rows]
+        if self.charter.steps:
+            return age < self.charter.steps
         degree, spread = self._averaging.degree[rows], self._averaging.spread[rows]
         multi_hop = lasting & (self._election.depth[rows] > 1)
         self._gathering.active[rows[multi_hop & pacing.is_stalled(age, degree, spread)]] = True
@@ -255,11 +325,13 @@ class Robots:
         # Measurements alone sum exactly on two-way links; estimates make up for one-way links.
         parts = (self.charter.measurement(self._measured[rows]) + self.estimates[rows]) / 2
         means, robots, ways, unanswered = self._gathering.totals(rows, parts, self._election)
-        self._owe(rows[unanswered], 1)  # a neighbour behind may not know that gathering has begun
+        self._outbox.owe(
+            rows[unanswered], 1
+        )  # a neighbour behind may not know that gathering has begun
         weights = np.minimum(robots / ways, MAX_WEIGHT)
         changed = self._gathering.note(rows, means, weights, self._election.hops[rows] == 0)
         self._news_age[rows[changed]] = self._age[rows[changed]]
-        self._owe(rows[changed], pacing.sum_repeats(robots, ways)[changed])
+        self._outbox.owe(rows[changed], pacing.sum_repeats(robots, ways)[changed])
         return means, weights
 
     def _lead(self, rows: np.ndarray, sketches: np.ndarray) -> None:
@@ -303,54 +375,41 @@ class Robots:
         missed = self._gathering.active[unconvinced] & ~self._answers.stray[unconvinced]
         ending &= ~np.isin(rows, self._call_second_ballot(unconvinced[missed]))
 
-        self.rounds_finished[rows[ending]] += self._rest_age[rows[ending]] == NEVER
-        self._phase[rows[ending]], self._rest_age[rows[ending]] = RESTING, age[ending]
-        repeats = pacing.table_repeats(self._averaging.degree[rows], self._gathering.active[rows])
-        self._owed[rows[ending]] = (repeats * offered)[ending]
+        self._finish(rows[ending])
+        self._relay(rows[ending & offered])
+
+    def _finish(self, rows: np.ndarray) -> None:
+        self.rounds_finished[rows] += self._rest_age[rows] == NEVER
+        self._phase[rows], self._rest_age[rows] = RESTING, self._age[rows]
+        self._outbox.owed[rows] = 0
+
+    def _relay(self, rows: np.ndarray) -> None:
+        degree, may_skip = self._averaging.degree[rows], self._may_skip(rows)
+        skipping = may_skip & (self._rng.random(len(rows)) > pacing.relay_chance(degree))
+        skipping &= self._election.hops[rows] > 0
+        self._outbox.owe(
+            rows, pacing.table_repeats(degree, self._gathering.active[rows]) * ~skipping
+        )
+        content = rows[may_skip & (self._answers.status[rows] == Status.AGREED)]
+        self._checks.remember(content, self._table[content], self._averaging)
 
     def _decode(self, rows: np.ndarray) -> None:
         self._answers.stray[rows] = self._averaging.degree[rows] < pacing.STRAY_DEGREE
         self._answers.decode(rows, self.estimates[rows], self._lonely[rows])
         self._decoded_age[rows] = self._age[rows]
 
-    def _compose(
-        self, rows: np.ndarray, showing: np.ndarray, sketches: np.ndarray, weights: np.ndarray
-    ) -> list[Packet]:
-        """Packets from those of `rows` that have reason to speak; `showing` send a sketch."""
+    def _send(self, rows: np.ndarray) -> list[Packet]:
+        """Packets from those of `rows` that have reason to speak."""
         phase, silence = self._phase[rows], self._age[rows] - self._sent_age[rows]
         waiting = (phase == WORKING) & (silence >= pacing.HEARTBEAT_STEPS) & self.charter.agreement
-        speaking = waiting | (self._owed[rows] > 0) | self._is_thin(rows)
-        rows = np.union1d(rows[speaking & (phase != LISTENING)], showing)
-        self._owed[rows] = np.maximum(self._owed[rows] - 1, 0)
+        speaking = waiting | (self._outbox.owed[rows] > 0) | self._is_thin(rows)
+        rows = rows[speaking & (phase != LISTENING)]
         self._sent_age[rows] = self._age[rows]
-        self._sequence[rows] = (self._sequence[rows] + 1) % WRAP
-
-        scales, values = quantise(sketches)
-        parts = zip(scales.tolist(), weights.tolist(), map(bytes, values), strict=True)
-        sketch_of = dict(zip(showing.tolist(), parts, strict=True))
-        election, digest = self._election, self.charter.digest
-        columns = (
-            self.boot,
-            self._sequence,
-            self.round,
-            election.ticket,
-            election.hops,
-            election.depth,
-        )
-        headers = np.stack([column[rows] for column in columns], axis=1).tolist()
-        return [
-            Packet._make(
-                (digest, *header, self.names[row], *sketch_of.get(row, (0, 0, b"")), table)
-            )
-            for row, header, table in zip(rows.tolist(), headers, self._table[rows], strict=True)
-        ]
-
-    def _owe(self, rows: np.ndarray, packets: np.ndarray | int) -> None:
-        self._owed[rows] = np.maximum(self._owed[rows], packets)
+        return self._outbox.send(rows, self.round, self._election, self._table)
 
     def _announce(self, rows: np.ndarray) -> None:
         self._news_age[rows] = self._age[rows]
-        self._owe(rows, 1)
+        self._outbox.owe(rows, 1)
 
     def _poorly_mixed(self) -> np.ndarray:
         # On lasting links, gathering makes up for it.
@@ -368,6 +427,13 @@ class Robots:
         depth = self._election.depth[rows] * self._watch.lasting[rows]
         deadline = pacing.table_deadline(self._news_age[rows], self._patience(rows), depth)
         return self._age[rows] >= deadline
+
+    def _may_skip(self, rows: np.ndarray) -> np.ndarray:
+        # A lasting link may be the only one between two groups.
+        return ~self._watch.lasting[rows] & self.charter.thrifty
+
+    def _points(self, rows: np.ndarray) -> np.ndarray:
+        return self.charter.measurement.confine(self.charter.arena.to_unit(self.positions[rows]))
 
     def _is_thin(self, rows: np.ndarray) -> np.ndarray:
         return self._averaging.degree[rows] < pacing.THIN_DEGREE

@@ -71,7 +71,7 @@ class Host:
         for line in self.gate.take_complaints():
             log.warning("%s", line)
         if packets:
-            self.radio.send(Batch(packets, self.robots.charter.measurement.size), senders)
+            self.radio.send(Batch(packets, self.robots.charter.measurement), senders)
         for heard in self.radio.arrivals():
             if len(heard.receivers):
                 self.robots.receive(heard)

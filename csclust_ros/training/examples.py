@@ -8,7 +8,7 @@ import numpy as np
 
 from csclust_ros.decoding.grid import Grid
 from csclust_ros.protocol.blur import draw_offsets
-from csclust_ros.protocol.measurement import Measurement
+from csclust_ros.protocol.measurement import FourierMeasurement
 from csclust_ros.simulation.scenes import paper_shapes
 
 SKETCH_SIZES = (48, 512)
@@ -28,7 +28,7 @@ def draw_batch(rng: np.random.Generator) -> Batch:
     """Examples that share one arena shape and sketch size."""
     size = rng.uniform(72, 128) if rng.random() < 0.8 else _log_uniform(rng, *SKETCH_SIZES)
     shorter = 1.0 if rng.random() < 0.55 else rng.uniform(0.01, 1)
-    measurement = Measurement(rng.permutation([1.0, shorter]), 2 * round(size / 2))
+    measurement = FourierMeasurement(rng.permutation([1.0, shorter]), 2 * round(size / 2))
     grid = Grid(measurement)
     count = max(4, CELLS_PER_BATCH // len(grid.points))
     sketches, maps = zip(*(_example(rng, measurement, grid) for _ in range(count)), strict=True)
@@ -36,7 +36,7 @@ def draw_batch(rng: np.random.Generator) -> Batch:
 
 
 def _example(
-    rng: np.random.Generator, measurement: Measurement, grid: Grid
+    rng: np.random.Generator, measurement: FourierMeasurement, grid: Grid
 ) -> tuple[np.ndarray, np.ndarray]:
     low, high = [(1, 30), (30, 300), (300, 1500), (1500, 5000)][
         rng.choice(4, p=[0.15, 0.35, 0.46, 0.04])
@@ -73,7 +73,7 @@ def _log_uniform(rng: np.random.Generator, low: float, high: float) -> float:
 
 
 def _groups(
-    rng: np.random.Generator, measurement: Measurement, robots: int
+    rng: np.random.Generator, measurement: FourierMeasurement, robots: int
 ) -> tuple[np.ndarray, np.ndarray]:
     """Points and their groups: equal or very unequal, as close as the sketch can resolve."""
     scale = np.sqrt(100 / measurement.size * measurement.period.prod() / 1.3)

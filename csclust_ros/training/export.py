@@ -10,22 +10,23 @@ from pathlib import Path
 
 import torch
 
-from csclust_ros.decoding.model_card import CARD_KEY, ModelCard
-from csclust_ros.training.network import DensityNetwork
+from csclust_ros.decoding.model_card import CARD_KEY
+from csclust_ros.training.recipes import Recipe
 
 
-def export(network: DensityNetwork, card: ModelCard, onnx_path: Path, script_path: Path) -> None:
-    example = (torch.rand(3, 96), torch.rand(96, 30, 32))
-    network.eval()
+def export(recipe: Recipe, onnx_path: Path, script_path: Path) -> None:
+    exported, card = recipe.exported(), recipe.card
+    network = exported.module.eval()
+    example, axes = zip(*exported.inputs.values(), strict=True)
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # both exporters warn of their own deprecations
         program = torch.onnx.export(
             network,
             example,
-            input_names=["sketches", "atoms"],
-            output_names=["log_maps"],
-            dynamic_shapes=({0: "batch", 1: "size"}, {0: "size", 1: "nx", 2: "ny"}),
+            input_names=list(exported.inputs),
+            output_names=exported.outputs,
+            dynamic_shapes=axes,
             opset_version=18,
             verbose=False,
         )

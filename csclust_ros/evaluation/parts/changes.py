@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -13,6 +14,7 @@ from csclust_ros.evaluation.trial import Trial, unanimity
 from csclust_ros.simulation.scenes import paper_scene
 
 DRIFT_ROUNDS = 8
+TRACKING_ROUNDS = 16  # so that one of them is a full round in any case
 
 
 def drift(seed: int) -> tuple[float, ...]:
@@ -32,7 +34,7 @@ def drift(seed: int) -> tuple[float, ...]:
 
 def standing_still(seed: int) -> tuple[float, ...]:
     scene = paper_scene(np.random.default_rng([seed, 2]), clusters=2 + seed % 14)
-    trial = Trial(scene.points, seed)
+    trial = Trial(scene.points, seed, full_round_every=1)
     history = [trial.round() for _ in range(6)]
     ids = np.array([decided.coalition for decided in history])
     counts = [decided.tables.used[0].sum() for decided in history]
@@ -40,10 +42,33 @@ def standing_still(seed: int) -> tuple[float, ...]:
     return np.mean(np.diff(counts) != 0), flaps.mean(), trial.megascalars
 
 
+def tracking(seed: int, stride: float) -> tuple[float, ...]:
+    """After a first round each robot wanders: `stride` is the deviation of a move, on each axis."""
+    scene = paper_scene(np.random.default_rng([seed, 2]))
+    trial, rounds = Trial(scene.points, seed), []
+    trial.round()
+    for _ in range(TRACKING_ROUNDS):
+        trial.points += trial.rng.normal(0, stride, trial.points.shape)
+        trial.show(trial.rows)
+        decided, truth = trial.round(), replace(scene, points=trial.points).labels
+        rounds.append((ari(truth, decided.coalition), unanimity(decided), trial.megascalars))
+    return tuple(np.mean(rounds, axis=0))
+
+
+def silent_exit(seed: int, share: float) -> tuple[float, ...]:
+    """Part of one cluster crashes while the fleet rests. Is the next round's table a new one?"""
+    scene = paper_scene(np.random.default_rng([seed, 2]))
+    trial = Trial(scene.points, seed)
+    trial.round()
+    before = trial.round().round.max()
+    trial.show(np.delete(trial.rows, np.flatnonzero(scene.labels == 0)[: round(1000 * share)]))
+    return (trial.round().round.min() > before,)
+
+
 def churn(seed: int, event: str) -> tuple[float, ...]:
     """A third of the robots join, crash or reboot during the second round."""
     scene = paper_scene(np.random.default_rng([seed, 2]))
-    trial = Trial(scene.points, seed)
+    trial = Trial(scene.points, seed, full_round_every=1)  # so that the round has a proposer
     everyone, third = np.arange(1000), trial.rng.random(1000) < 1 / 3
     trial.show(everyone[~third] if event == "join" else everyone)
     trial.run(1)
@@ -86,6 +111,13 @@ def figures(bench: Bench) -> Iterator[Figure]:
     flicker, flaps, traffic = bench.mean(28, standing_still)
     yield Figure("At rest, k = 2 to 15: share of rounds in which k changes", flicker, "", traffic)
     yield Figure("At rest: share of robots that leave a coalition and return", flaps)
+    for stride, target in ((0, "<= 1"), (0.001, "<= 1"), (0.002, "")):
+        score, same, traffic = bench.mean(10, partial(tracking, stride=stride))
+        what = f"Moves of {stride} a round: million scalars (ARI {score:.3f}, {same:.1%} agreed)"
+        yield Figure(what, traffic, target)
+    for share in (0.1, 0.05, 0.025):
+        (noticed,) = bench.mean(20, partial(silent_exit, share=share))
+        yield Figure(f"At rest, {share:.1%} crash in one cluster: share noticed at once", noticed)
     for event in ("join", "crash", "reboot"):
         score, same, traffic = bench.mean(20, partial(churn, event=event))
         yield Figure(

@@ -17,6 +17,7 @@ from csclust_ros.evaluation.figures import ISOLATION, Bench, Figure
 from csclust_ros.evaluation.trial import Trial
 from csclust_ros.protocol.answers import Status
 from csclust_ros.protocol.arena import Arena
+from csclust_ros.protocol.packet import MAX_NAME_BYTES
 from csclust_ros.settings import MAX_CLUSTERS, Settings
 from csclust_ros.simulation.graphs import RandomGraph
 from csclust_ros.simulation.replay import make_host, make_robots
@@ -92,7 +93,7 @@ def longest_packet(seed: int) -> int:
 
     trial.transport.intruder = lambda datagrams: listen(list(datagrams))
     trial.round()
-    return max(lengths) + 64
+    return max(lengths) + MAX_NAME_BYTES
 
 
 def centre_error(seed: int, members: int) -> tuple[float, ...]:
