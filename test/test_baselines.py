@@ -13,6 +13,7 @@ from csclust_ros.evaluation.methods import ARI, CENTRAL, CONSENSUS, MERGING, SCA
 from csclust_ros.evaluation.metrics import ari, central_labels, dunn, quality
 from csclust_ros.evaluation.parts.flooding import crossover
 from csclust_ros.protocol.gate import Batch
+from csclust_ros.protocol.measurement import FourierMeasurement
 from csclust_ros.protocol.packet import Packet
 from csclust_ros.simulation.graphs import FixedGraph, RandomGraph, from_pairs
 from csclust_ros.simulation.radio import Radio
@@ -33,10 +34,10 @@ def links_of(points, graph, loss=0.0):
 @pytest.mark.parametrize("loss", [0, 0.5])
 def test_traffic_is_counted_as_the_protocols_radio_counts_it(loss):
     links = links_of(np.zeros((120, 2)), graph := RandomGraph(0.1), loss)
-    heard = links.broadcast(np.full(120, 2 + 8), np.full(120, 12 + 8))  # a sketch of eight bytes
+    heard = links.broadcast(np.full(120, 2 + 8), np.full(120, 16 + 8))  # a sketch of eight int8
     radio = Radio(graph, loss, np.random.default_rng(SEED))
-    packets = [Packet(0, 0, 0, 0, 0, 0, 0, str(row), values=bytes(8)) for row in range(120)]
-    radio.send(Batch(packets, 8), np.arange(120))
+    packets = [Packet(0, 0, 0, 0, 0, 0, 0, str(row), 1, 0, bytes(8)) for row in range(120)]
+    radio.send(Batch(packets, FourierMeasurement(np.ones(2), 8)), np.arange(120))
     (arrived,) = radio.arrivals()
     assert links.traffic.scalars == radio.traffic.scalars
     assert links.traffic.bytes == radio.traffic.bytes

@@ -24,7 +24,7 @@ DPI = 90
 
 def draw_plot(path: Path, plot: Plot) -> None:
     """Bars are standard deviations, and published curves are dashed with hollow markers."""
-    columns = min(len(plot.panels), 2)
+    columns = 2 if len(plot.panels) == 4 else len(plot.panels)
     rows = -(-len(plot.panels) // columns)
     size = (3.2 + 6.4 * columns**0.5, 0.6 + 4.4 * rows**0.6)
     canvas = Canvas(size, layout="constrained")

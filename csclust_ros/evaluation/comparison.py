@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -34,10 +34,11 @@ class Comparison:
         methods: Sequence[Method],
         published: Mapping[str, Published],
         pairs: Sequence[tuple[Method, Method]] = (),
+        reference: Method = DEFAULT,
     ) -> Iterator[Table]:
         """Means beside the published ones, paired tests, and every scene's scores.
 
-        Each method is tested against the default, and so are the further `pairs`.
+        Each method is tested against the `reference`, and `pairs` against each other.
         """
         seeds = self.bench.seeds(self.scenes)
         rows: list[list[Cell]] = [[m.name, len(seeds), *self.spreads(m)] for m in methods]
@@ -46,7 +47,7 @@ class Comparison:
         yield Table(name, caption, ("Method", "Scenes", *METRICS), rows)
 
         if len(seeds) > 1:
-            pairs = [*((method, DEFAULT) for method in methods if method != DEFAULT), *pairs]
+            pairs = [*((method, reference) for method in methods if method != reference), *pairs]
             rows = [
                 [a.name, b.name, *paired_test(self.scores(a), self.scores(b))] for a, b in pairs
             ]
@@ -60,7 +61,7 @@ class Comparison:
         ]
         yield Table(f"{name}-scenes", "", ("Method", "Seed", *METRICS), rows)
 
-    def by_traffic(self, methods: Sequence[Method], metric: int) -> list[tuple[float, Spread]]:
+    def by_traffic(self, methods: Iterable[Method], metric: int) -> list[tuple[float, Spread]]:
         return by_traffic([self.spreads(method) for method in methods], metric)
 
 

@@ -9,10 +9,10 @@ from scipy.special import logsumexp, softmax
 from scipy.stats import multivariate_normal
 from sklearn.mixture import GaussianMixture
 
-from csclust_ros.evaluation.metrics import PAPER_GRID
 from csclust_ros.protocol.blur import draw_offsets
 from csclust_ros.protocol.charter import Charter
 from csclust_ros.protocol.gate import Batch
+from csclust_ros.protocol.measurement import GRID_SIDE, OPENING_SIZE
 from csclust_ros.protocol.packet import Packet
 
 MAX_MISFIT = 0.01  # of a sketch's energy; with more it is a mixture, not one robot's measurement
@@ -27,7 +27,7 @@ class Listener:
 
     def __init__(self, charter: Charter, names: Sequence[str]) -> None:
         self._measurement, self._names = charter.measurement, names
-        unit_cells = (np.indices((PAPER_GRID, PAPER_GRID)).reshape(2, -1).T + 0.5) / PAPER_GRID
+        unit_cells = (np.indices((GRID_SIDE, GRID_SIDE)).reshape(2, -1).T + 0.5) / GRID_SIDE
         self._cells = unit_cells * charter.arena.extent
         self._atoms = self._measurement(self._cells)
         self._first: dict[str, Packet] = {}
@@ -36,8 +36,11 @@ class Listener:
     def overhear(self, datagrams: Sequence[bytes]) -> Iterable[bytes]:
         """For `FaultyTransport.intruder`. It adds no packet of its own."""
         for packet in map(Packet.from_bytes, datagrams):
-            if packet.values:
-                self._first.setdefault(packet.sender, packet)
+            # A robot opens again when a check turns into a full round.
+            if packet.length == OPENING_SIZE or (
+                packet.values and packet.sender not in self._first
+            ):
+                self._first[packet.sender] = packet
         return ()
 
     def end_round(self) -> np.ndarray:
@@ -45,7 +48,7 @@ class Listener:
         first, self._first = self._first, {}
         new = [packet for packet in first.values() if packet.values not in self._read]
         if new:
-            points = self._invert(Batch(new, self._measurement.size).sketches)
+            points = self._invert(Batch(new, self._measurement).sketches)
             self._read.update(zip((packet.values for packet in new), points, strict=True))
         unknown = np.full(2, np.nan)
         return np.array(
@@ -56,7 +59,7 @@ class Listener:
         """The best cell for each sketch, then ever finer moves from it."""
         fit = sketches @ self._atoms.T - (self._atoms**2).sum(axis=1) / 2
         points, rows = self._cells[fit.argmax(axis=1)], np.arange(len(sketches))
-        for stride in np.repeat(0.5 ** np.arange(-1, 6), 2) / PAPER_GRID:
+        for stride in np.repeat(0.5 ** np.arange(-1, 6), 2) / GRID_SIDE:
             tries = self._measurement.confine(points[:, None] + stride * NEIGHBOURHOOD)
             measured = self._measurement(tries.reshape(-1, 2)).reshape(*tries.shape[:2], -1)
             misfit = ((measured - sketches[:, None]) ** 2).sum(axis=2)

@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from csclust_ros.decoding.decoders import make_charter, make_decoder
 from csclust_ros.evaluation.baselines.flooding import flooding
 from csclust_ros.evaluation.baselines.kmeans import consensus_kmeans, merging_kmeans
 from csclust_ros.evaluation.baselines.links import Links, Outcome
@@ -18,9 +19,13 @@ from csclust_ros.evaluation.parts.networks import in_range
 from csclust_ros.evaluation.trial import Trial
 from csclust_ros.files.positions import read_positions
 from csclust_ros.protocol.arena import UNIT_SQUARE, Arena
+from csclust_ros.protocol.robots import Robots
+from csclust_ros.protocol.tables import Tables
+from csclust_ros.settings import Settings
 from csclust_ros.simulation.faults import Faults
 from csclust_ros.simulation.graphs import parse_graph
 from csclust_ros.simulation.radio import Traffic
+from csclust_ros.simulation.replay import make_host
 from csclust_ros.simulation.scenes import Scene, paper_scene
 
 METRICS = ("ARI", "NMI", "Silhouette", "Dunn", "Davies-Bouldin", "MAE", "Scalars, M", "Bytes, M")
@@ -85,14 +90,53 @@ def score(case: Case, method: Method, seed: int) -> tuple[float, ...]:
 
 
 def _protocol(case: Case, points: np.ndarray, arena: Arena, seed: int, **settings: Any) -> Outcome:
-    """A fleet's first round. With no agreement, one robot's table labels all, as in the paper."""
+    """A fleet's first round."""
     settings = {"clusters": case.clusters} | settings
     graph, faults = parse_graph(case.graph), Faults(loss=case.loss)
     trial = Trial(points, seed, graph=graph, faults=faults, arena=arena, **settings)
     decided = trial.round()
-    if trial.robots.charter.agreement:
-        return Outcome(decided.coalition, decided.tables.centres, trial.radio.traffic)
-    return Outcome.nearest(points, decided.tables.centres[:1], trial.radio.traffic)
+    return Outcome(decided.coalition, decided.tables.centres, trial.radio.traffic)
+
+
+def _one_decoder(
+    case: Case,
+    points: np.ndarray,
+    arena: Arena,
+    seed: int,
+    refined: bool = True,
+    exact: bool = False,
+    **settings: Any,
+) -> Outcome:
+    """As the paper scores: no agreement, and one robot's table labels all.
+
+    That robot decodes its estimate, or with `exact` the true mean of unblurred measurements.
+    """
+    chosen = Settings(clusters=case.clusters, agreement=False, **settings)
+    charter, traffic = make_charter(chosen, arena), Traffic()
+    if exact:
+        sketch = charter.measurement(points).mean(axis=0)
+    else:
+        robots = Robots(charter, _NoDecoder(), list(map(str, range(len(points)))), seed)
+        host = make_host(robots, parse_graph(case.graph), case.loss, seed)
+        host.show(np.arange(len(points)), points)
+        host.run_round()
+        sketch, traffic = robots.estimates[0], host.radio.traffic
+    decoder, earlier = make_decoder(charter), Tables.empty(1, charter.capacity)
+    if refined:
+        table = decoder.propose(sketch, earlier, np.random.default_rng(seed))
+    else:
+        table = decoder.decode(sketch[None], earlier)
+    return Outcome.nearest(points, table.centres, traffic)
+
+
+class _NoDecoder:
+    """For robots that only average, since a thousand L1 decodes would take ten minutes."""
+
+    def decode(self, sketches: np.ndarray, earlier: Tables) -> Tables:
+        return earlier
+
+    def propose(self, sketch: np.ndarray, earlier: Tables, rng: np.random.Generator) -> Tables:
+        return earlier
 
 
 def _baseline(algorithm: Callable[..., Outcome]) -> Callable[..., Outcome]:
@@ -113,7 +157,12 @@ BENCHMARK = Case()
 DEFAULT = Method("Default", _protocol)
 UNKNOWN_K = DEFAULT.but("Default, k unknown", clusters=None)
 PRESET = DEFAULT.but("Paper preset", preset="paper")
+ONE_DECODER = Method("Default, one robot decodes", _one_decoder)
+AS_PUBLISHED = ONE_DECODER.but("Paper preset, one robot decodes", preset="paper")
 CONSENSUS = Method("", _baseline(consensus_kmeans)).but("Consensus k-means", iterations=18, steps=6)
-MERGING = Method("", _baseline(merging_kmeans)).but("Merging k-means", slots=13, steps=4)
+MERGING = Method("", _baseline(merging_kmeans)).but("Merging k-means", slots=12, steps=4)
 FLOODING = Method("Flooding", _baseline(flooding))
 CENTRAL = Method("Central k-means", _central)
+CHEAP_CONSENSUS = CONSENSUS.but("Consensus k-means, our budget", iterations=2, steps=2)
+CHEAP_MERGING = MERGING.but("Merging k-means, two steps", slots=10, steps=2)
+RICH_MERGING = MERGING.but("Merging k-means, paper's budget", slots=30, steps=6)

@@ -15,10 +15,9 @@ from sklearn.metrics import (
 )
 
 from csclust_ros.protocol.answers import Decisions
+from csclust_ros.protocol.measurement import GRID_SIDE
 from csclust_ros.protocol.tables import FAR
 from csclust_ros.simulation.scenes import Scene
-
-PAPER_GRID = 128
 
 
 class Quality(NamedTuple):
@@ -60,7 +59,7 @@ def centre_error(scene: Scene, decisions: Decisions) -> float:
 def table_error(scene: Scene, tables: np.ndarray) -> float:
     """The paper's MAE, in cells, averaged over `tables` (robots, slots, 2)."""
     gaps = np.abs(scene.centres[None, :, None] - tables[:, None]).sum(axis=3)
-    return float(PAPER_GRID * gaps.min(axis=2).mean())
+    return float(GRID_SIDE * gaps.min(axis=2).mean())
 
 
 def right_centre(scene: Scene, decisions: Decisions) -> float:

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import numpy as np
-from scipy.sparse import csr_matrix, identity
+from scipy.sparse import csr_matrix
 
 from csclust_ros.decoding.kmeans import Cloud
-from csclust_ros.evaluation.baselines.links import Links, Outcome, rounded
+from csclust_ros.evaluation.baselines.links import Links, Outcome, mean_with_own, rounded
 from csclust_ros.evaluation.metrics import central_centres
 from csclust_ros.protocol.tables import FAR
 
@@ -31,7 +31,7 @@ def consensus_kmeans(
         members = np.eye(clusters)[Outcome.nearest(points, centres, links.traffic).labels]
         sums = members[:, :, None] * np.c_[points, np.ones(len(points))][:, None]
         for _ in range(steps):
-            weights = _mean_with_own(links.broadcast(payload, 2 * payload))
+            weights = mean_with_own(links.broadcast(payload, 2 * payload))
             sums = (weights @ rounded(sums, 16).reshape(len(points), -1)).reshape(sums.shape)
         np.divide(sums[..., :2], sums[..., 2:], out=centres, where=sums[..., 2:] > 0)
     return Outcome.nearest(points, centres, links.traffic)
@@ -59,7 +59,7 @@ def merging_kmeans(
     for step in range(steps):
         sent = _as_sent(summaries)
         payload = 3 * (sent[..., 2] > 0).sum(axis=1)
-        weights = _mean_with_own(links.broadcast(payload, payload))
+        weights = mean_with_own(links.broadcast(payload, payload))
         lowest = _lowest_heard(weights, lowest)
         if step < steps - 1:
             summaries = _merge(sent, weights)
@@ -76,11 +76,6 @@ def merging_kmeans(
         own = summaries[row, summaries[row, :, 2] > 0].astype(float)
         centres[row] = central_centres(own[:, :2], clusters, own[:, 2])
     return Outcome.nearest(points, centres, links.traffic)
-
-
-def _mean_with_own(heard: csr_matrix) -> csr_matrix:
-    both = heard + identity(heard.shape[0], np.float32, "csr")
-    return both.multiply(1 / np.diff(both.indptr)[:, None]).tocsr()
 
 
 def _as_sent(summaries: np.ndarray) -> np.ndarray:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.sparse import csr_matrix
+from scipy.sparse import csr_matrix, identity
 
 from csclust_ros.protocol.packet import Packet
 from csclust_ros.protocol.tables import distances
@@ -57,6 +57,12 @@ class Links:
         kept = self.rng.random(len(indices)) >= self._loss
         pairs = receivers[kept], senders[indices[kept]]
         return csr_matrix((np.ones(kept.sum(), np.float32), pairs), (self.robots, self.robots))
+
+
+def mean_with_own(heard: csr_matrix) -> csr_matrix:
+    """Weights with which each robot averages its own value and those that it heard."""
+    both = heard + identity(heard.shape[0], np.float32, "csr")
+    return both.multiply(1 / np.diff(both.indptr)[:, None]).tocsr()
 
 
 def rounded(values: np.ndarray, bits: int) -> np.ndarray:

@@ -9,23 +9,22 @@ from csclust_ros.evaluation.comparison import Comparison
 from csclust_ros.evaluation.figures import Bench, Figure, Result
 from csclust_ros.evaluation.methods import (
     ARI,
+    AS_PUBLISHED,
     CENTRAL,
+    CHEAP_CONSENSUS,
+    CHEAP_MERGING,
     CONSENSUS,
     DEFAULT,
     FLOODING,
     MERGING,
     PRESET,
+    RICH_MERGING,
     SCALARS,
     UNKNOWN_K,
     Case,
     InRange,
 )
 
-PAPER_BUDGET = "<= 83"
-ONE_DECODER = PRESET.but("Paper preset, no agreement", agreement=False)
-CHEAP_CONSENSUS = CONSENSUS.but("Consensus k-means, our budget", iterations=2, steps=2)
-CHEAP_MERGING = MERGING.but("Merging k-means, two steps", slots=10, steps=2)
-RICH_MERGING = MERGING.but("Merging k-means, paper's budget", slots=30, steps=6)
 PATIENT_MERGING = MERGING.but("Merging k-means, 12 steps", steps=12, repeats=3, levelling=0.85)
 
 
@@ -36,7 +35,7 @@ def figures(bench: Bench) -> Iterator[Result]:
     yield from benchmark.tables(
         "baselines",
         "Table 3. 1000 robots in 10 clusters, on a random digraph with p = 0.02.",
-        [DEFAULT, UNKNOWN_K, PRESET, ONE_DECODER, *kmeans, CHEAP_MERGING, FLOODING, CENTRAL],
+        [DEFAULT, UNKNOWN_K, PRESET, AS_PUBLISHED, *kmeans, CHEAP_MERGING, FLOODING, CENTRAL],
         published.of_size(1000),
         [(PRESET, consensus)],
     )
@@ -55,4 +54,4 @@ def figures(bench: Bench) -> Iterator[Result]:
         )
     preset = benchmark.spreads(PRESET)
     yield Figure("Paper preset: ARI", preset[ARI].mean, ">= 0.9")
-    yield Figure("Paper preset: million scalars", preset[SCALARS].mean, PAPER_BUDGET)
+    yield Figure("Paper preset: million scalars", preset[SCALARS].mean, "<= 83")

@@ -8,6 +8,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+from tqdm import tqdm
 
 from csclust_ros.evaluation.figures import (
     Bench,
@@ -37,6 +38,7 @@ FLEETS: dict[str, dict[str, Any]] = {
     "Blur 5 %": {"blur": 0.05},
     "Blur 10 %": {"blur": 0.1},
 }
+RECORDED = (PRESET, "Blur 1 %", DEFAULT, "Blur 5 %")  # for all of ROUNDS
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,14 +46,19 @@ class Motion:
     """In arena sides."""
 
     jitter: float = 0.0  # the deviation of each coordinate of a pose, drawn anew in each round
-    trip: float = 0.0  # how far away a robot is in every second round
+    trip: float = 0.0  # how far from home a robot goes before it turns back
+    leg: int = 1  # the rounds that this takes
+    route_known: bool = False  # the listener is told every move, though not where home is
+
+    def away(self, number: int) -> float:
+        return self.trip * (1 - abs(number / self.leg % 2 - 1))
 
 
 MOTIONS = {
     "At rest": Motion(),
     "Jitter 1 %": Motion(jitter=0.01),
-    "Jitter 0.5 %": Motion(jitter=0.005),
     "Back and forth": Motion(jitter=0.002, trip=0.15),
+    "On a known route": Motion(trip=0.4, leg=10, route_known=True),
 }
 
 
@@ -65,56 +72,53 @@ def listen(
     """
     rng = np.random.default_rng([seed, 2])
     scene = paper_scene(rng, robots, GROUPS)
-    away = scene.points + motion.trip * np.where(scene.centres[scene.labels] < 0.5, 1, -1) * [1, 0]
+    heading = np.where(scene.centres[scene.labels] < 0.5, 1, -1) * [1, 0]
     trial = Trial(scene.points, seed, **settings)
     listener = Listener(trial.robots.charter, trial.robots.names)
     trial.transport.intruder = listener.overhear
     history, errors = [], []
-    for number in range(1, max(rounds) + 1):
-        at_home = number % 2 or not motion.trip
-        trial.points = rng.normal(scene.points if at_home else away, motion.jitter)
+    for number in range(max(rounds)):
+        move = motion.away(number) * heading
+        trial.points = rng.normal(scene.points + move, motion.jitter)
         trial.show(trial.rows)
         decided, heard = trial.round(), listener.end_round()
-        if at_home:
-            history.append(heard)
+        if not move.any():
             labels = decided.coalition
-        if number in rounds:
-            guesses = _estimates(np.array(history), trial.robots.charter.blur, rng)
+        if motion.route_known or not move.any():
+            history.append(heard - move)
+        if number + 1 in rounds:
+            guesses = estimates(np.array(history), trial.robots.charter.blur, rng)
             errors.append(np.linalg.norm(guesses.clip(0, 1) - scene.points, axis=2).mean(axis=1))
-    return ari(scene.labels, labels), errors[-1][0], *np.min(errors, axis=1)
+    return ari(scene.labels, labels), errors[-1][0], *map(min, errors)
 
 
-def _estimates(history: np.ndarray, blur: float, rng: np.random.Generator) -> np.ndarray:
+def estimates(history: np.ndarray, blur: float, rng: np.random.Generator) -> np.ndarray:
     """From the packets alone; then with the groups' shapes, taking a robot's points to share one
     offset, or to have one each."""
     places, counts = combine(history)
-    readings = {np.ones_like(counts).tobytes(): np.ones_like(counts), counts.tobytes(): counts}
-    sharper = [sharpen(places, blur / np.sqrt(n), GROUPS, rng) for n in readings.values() if blur]
+    offsets = [np.ones_like(counts), *([counts] if counts.max() > 1 else [])]
+    sharper = [sharpen(places, blur / np.sqrt(n), GROUPS, rng) for n in offsets if blur]
     return np.array([places, *sharper])
 
 
 def figures(bench: Bench) -> Iterator[Result]:
+    yield _first_round(bench)
+    cases = [(name, movement) for name in RECORDED for movement in list(MOTIONS)[:2]]
+    cases += [(DEFAULT, movement) for movement in list(MOTIONS)[2:]]
+    rounds = ROUNDS
+    if bench.quick:
+        cases, rounds = [(DEFAULT, movement) for movement in list(MOTIONS)[:2]], ROUNDS[:3]
     rows: list[list[Cell]] = []
-    for name, settings in FLEETS.items():
-        case = partial(listen, robots=1000, rounds=(1,), motion=Motion(), **settings)
-        rows.append([name, *map(Spread.of, (bench.each(10, case) * [1, 100, 100]).T)])
-    yield Table(
-        "privacy-first-round",
-        "One round of 1000 robots. Errors are in percent of the arena's side.",
-        ("Fleet", "ARI", "Error, packets alone", "Error, with the groups' shapes"),
-        rows,
-    )
-
-    rounds, rows, curves, floors = ROUNDS[: 3 if bench.quick else None], [], [], []
-    for index, (movement, motion) in enumerate(MOTIONS.items()):
-        for name in FLEETS if index < 2 and not bench.quick else [DEFAULT]:
-            score, alone, *best = listen(bench.first_seed, 400, rounds, motion, **FLEETS[name])
-            rows.append([name, movement, Spread(score), *(Spread(100 * e) for e in (*best, alone))])
-            if name == DEFAULT:
-                shares = [Spread(error / DEFAULT_BLUR) for error in best]
-                curves.append(Curve(movement, list(zip(rounds, shares, strict=True)), movement))
-                what = f"Default, {movement.lower()}: least error over the blur"
-                floors.append(Figure(what, min(best) / DEFAULT_BLUR, ">= 0.8"))
+    curves, floors = [], []
+    for name, movement in tqdm(cases, leave=False, disable=None):
+        motion = MOTIONS[movement]
+        score, alone, *best = listen(bench.first_seed, 400, rounds, motion, **FLEETS[name])
+        rows.append([name, movement, Spread(score), *(Spread(100 * e) for e in (*best, alone))])
+        if name == DEFAULT:
+            shares = [Spread(error / DEFAULT_BLUR) for error in best]
+            curves.append(Curve(movement, list(zip(rounds, shares, strict=True)), movement))
+            what = f"Default, {movement.lower()}: least error over the blur"
+            floors.append(Figure(what, min(shares).mean, "" if motion.route_known else ">= 0.8"))
     yield Table(
         "privacy-rounds",
         "400 robots. The listener's least error after so many rounds, in percent of the side.",
@@ -124,3 +128,16 @@ def figures(bench: Bench) -> Iterator[Result]:
     yield from floors
     panel = Panel("Rounds recorded", "Error over the blur", curves, "x", (0, 1.1))
     yield Plot("privacy-rounds", "The listener against the default", [panel])
+
+
+def _first_round(bench: Bench) -> Table:
+    rows: list[list[Cell]] = []
+    for name in RECORDED if bench.quick else FLEETS:
+        case = partial(listen, robots=1000, rounds=(1,), motion=Motion(), **FLEETS[name])
+        rows.append([name, *map(Spread.of, (bench.each(10, case) * [1, 100, 100]).T)])
+    return Table(
+        "privacy-first-round",
+        "One round of 1000 robots. Errors are in percent of the arena's side.",
+        ("Fleet", "ARI", "Error, packets alone", "Error, with the groups' shapes"),
+        rows,
+    )

@@ -15,11 +15,12 @@ from csclust_ros.evaluation.methods import (
     MERGING,
     METRICS,
     PRESET,
+    RICH_MERGING,
     Recorded,
 )
 
 SETS = {"fish": ("fish.csv", 10), "pedestrians": ("ucy_students.csv", 3)}
-DISTRIBUTED = (DEFAULT, PRESET, CONSENSUS, MERGING, FLOODING)
+DISTRIBUTED = (DEFAULT, PRESET, CONSENSUS, MERGING, RICH_MERGING, FLOODING)
 
 
 def figures(bench: Bench) -> Iterator[Result]:

@@ -7,22 +7,26 @@ from collections.abc import Iterator
 from csclust_ros.evaluation import published
 from csclust_ros.evaluation.comparison import Comparison
 from csclust_ros.evaluation.figures import Bench, Curve, Panel, Plot, Result
-from csclust_ros.evaluation.methods import ARI, DEFAULT, MAE, METRICS, PRESET
+from csclust_ros.evaluation.methods import ARI, DEFAULT, MAE, METRICS, PRESET, Method
 
-STEPS = {DEFAULT: (1, 2, 3, 5, 10), PRESET: tuple(published.STEPS)}
+SCENES = 20
+PRESET_14X = PRESET.but("Paper preset, 14x", sketch_size=72)  # as in the published tables
+
+
+def with_steps(method: Method, quick: bool) -> dict[int, Method]:
+    counts = list(published.STEPS) if ("preset", "paper") in method.options else [1, 2, 3, 5, 10]
+    counts = counts[:4:2] if quick else counts
+    return {steps: method.but(f"{method.name}, steps {steps}", steps=steps) for steps in counts}
 
 
 def figures(bench: Bench) -> Iterator[Result]:
-    comparison = Comparison(bench, 20)
-    runs = {
-        method.name: {n: method.but(f"{method.name}, {n} steps", steps=n) for n in counts}
-        for method, counts in STEPS.items()
-    }
+    comparison = Comparison(bench, SCENES)
+    runs = {method.name: with_steps(method, bench.quick) for method in (DEFAULT, PRESET_14X)}
     yield from comparison.tables(
         "steps",
-        "Tables 1 and 2. The estimates that each of 1000 robots sends.",
+        "Tables 1 and 2. Each of 1000 robots sends so many estimates.",
         [DEFAULT, *(method for series in runs.values() for method in series.values())],
-        {f"{steps} steps": row for steps, row in published.STEPS.items()},
+        {f"steps {steps}": row for steps, row in published.STEPS.items()},
     )
     panels = []
     for metric in (ARI, MAE):
@@ -31,6 +35,6 @@ def figures(bench: Bench) -> Iterator[Result]:
             for name, series in runs.items()
         ]
         points = [(steps, row.metrics[metric]) for steps, row in published.STEPS.items()]
-        curves.append(Curve("Published", points, PRESET.name, published=True))
+        curves.append(Curve("Published", points, PRESET_14X.name, published=True))
         panels.append(Panel("Steps", METRICS[metric], curves, "x"))
     yield Plot("steps", "Tables 1 and 2. Quality against steps", panels)
