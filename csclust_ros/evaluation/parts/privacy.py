@@ -105,9 +105,9 @@ def figures(bench: Bench) -> Iterator[Result]:
     yield _first_round(bench)
     cases = [(name, movement) for name in RECORDED for movement in list(MOTIONS)[:2]]
     cases += [(DEFAULT, movement) for movement in list(MOTIONS)[2:]]
-    rounds = ROUNDS
+    rounds = ROUNDS[: 3 if bench.quick else None]
     if bench.quick:
-        cases, rounds = [(DEFAULT, movement) for movement in list(MOTIONS)[:2]], ROUNDS[:3]
+        cases = [(DEFAULT, movement) for movement in list(MOTIONS)[:2]]
     rows: list[list[Cell]] = []
     curves, floors = [], []
     for name, movement in tqdm(cases, leave=False, disable=None):
