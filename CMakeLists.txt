@@ -8,6 +8,7 @@ find_package(std_msgs REQUIRED)
 
 rosidl_generate_interfaces(${PROJECT_NAME}
   msg/Charter.msg msg/Claim.msg msg/Coalition.msg msg/Coalitions.msg msg/Members.msg
+  msg/GoldIds.msg msg/GoldResult.msg msg/GoldSummary.msg
   msg/Packet.msg msg/Sketch.msg msg/Table.msg msg/TableRow.msg
   DEPENDENCIES geometry_msgs std_msgs)
 

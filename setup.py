@@ -61,7 +61,7 @@ BUILD_REQUIRES = [
 EXTRAS = {
     "ros": [
         f"ros-rclpy[fastrtps]=={DISTROS[DISTRO]['rclpy']}",
-        *interfaces("diagnostic", "geometry", "nav", "std", "visualization"),
+        *interfaces("diagnostic", "geometry", "nav", "sensor", "std", "visualization"),
     ],
     "train": ["onnxscript", "torch==2.13.0"],
     "test": [

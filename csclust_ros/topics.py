@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from csclust_ros.settings import ROS_NAME
 
 NODE_NAME = "csclust"
+GOLD_CLIENT_NAME, GOLD_AGGREGATOR_NAME = "gold_client", "gold_aggregator"
 DIAGNOSTICS = "/diagnostics"
 POSE_TYPES = (
     "geometry_msgs/msg/PoseWithCovarianceStamped",

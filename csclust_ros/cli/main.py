@@ -16,7 +16,7 @@ from csclust_ros.errors import InputError
 BAD_INPUT = 2
 INTERRUPTED = 130
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
-NODES = ("robot", "swarm", "drive", "record")
+NODES = ("robot", "swarm", "drive", "record", "gold-client", "gold-aggregator")
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -35,7 +35,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         options.ros_args = words[ours:]
         # Each command's libraries load only when it runs, which keeps --help quick.
         module = importlib.import_module(f"csclust_ros.cli.{options.module}")
-        return getattr(module, options.command)(options) or 0
+        return getattr(module, options.command.replace("-", "_"))(options) or 0
     except BaseException as error:
         # An interrupt inside an extension's import comes out as some other error.
         if interrupt.came:

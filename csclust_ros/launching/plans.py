@@ -9,11 +9,20 @@ from collections.abc import Callable, Mapping
 from dataclasses import astuple, dataclass, field
 from pathlib import Path
 
+from csclust_ros.cli.gold_options import add_gold_settings
 from csclust_ros.cli.options import add_settings, add_swarm_options
 from csclust_ros.cli.parser import Parser
 from csclust_ros.errors import InputError
+from csclust_ros.files.documents import read_yaml
 from csclust_ros.files.parameters import read_parameters
 from csclust_ros.files.positions import read_positions
+from csclust_ros.gold_settings import (
+    AGGREGATOR_NODE,
+    CLIENT_NODE,
+    GoldSettings,
+    check_gold_parameters,
+    listed,
+)
 from csclust_ros.protocol.arena import Arena
 from csclust_ros.settings import RobotSettings, Spec
 from csclust_ros.share import share_path
@@ -107,6 +116,36 @@ def swarm() -> Plan:
     return Plan(_arguments(actions) | _demo_arguments(), processes)
 
 
+def gold() -> Plan:
+    client, aggregator = (add_gold_settings(Parser(), n) for n in (CLIENT_NODE, AGGREGATOR_NODE))
+
+    def processes(values: Values) -> list[Process]:
+        prefix, spaces = values["namespace"].rstrip("/"), listed(values["clients"])
+        if values["client_id"] and len(spaces) > 1:
+            raise InputError("client_id is set, but several clients cannot share it")
+        if not (spaces or _is_true(values, "aggregator")):
+            raise InputError("there is nothing to start: name clients, or start the aggregator")
+        ros_args = _ros_args(values, with_file=True)
+        remap = ["-r", f"observations:={values['observations']}"]
+        words = ["gold-client", *_words(client, values)]
+        started = [Process(words, f"{prefix}/{s.lstrip('/')}", ros_args + remap) for s in spaces]
+        if _is_true(values, "aggregator"):
+            started.append(
+                Process(["gold-aggregator", *_words(aggregator, values)], prefix, ros_args)
+            )
+        return started + _viewer(values, {}, gold=True)
+
+    arguments = _arguments(client + aggregator) | {
+        "clients": ("", "A namespace for each client to start, with commas between."),
+        "aggregator": ("true", "Start the aggregator. A fleet has one."),
+        "observations": ("observations", "The topic that each client reads."),
+        "params_file": ("", "Settings, as in docs/gold.md. Arguments given here win."),
+        "rviz": _demo_arguments()["rviz"],
+    }
+    del arguments["record"]
+    return Plan(arguments, processes)
+
+
 def _arguments(actions: list[argparse.Action]) -> Arguments:
     return {action.dest: ("", action.help or "") for action in actions} | {
         "namespace": ("", "The namespace to run in."),
@@ -152,6 +191,13 @@ def _settings(values: Values) -> RobotSettings:
     return RobotSettings(**in_file)
 
 
+def _gold_settings(values: Values) -> GoldSettings:
+    section = read_yaml(Path(values["params_file"])).get("/**") if values["params_file"] else None
+    in_file = check_gold_parameters((section or {}).get("ros__parameters", {}))
+    in_file.update((name, values[name]) for name in GoldSettings.specs() if values[name])
+    return GoldSettings(**in_file)
+
+
 def _ros_args(values: Values, with_file: bool = False) -> list[str]:
     words = ["--log-level", values["log_level"]]
     if with_file and values["params_file"]:
@@ -174,10 +220,11 @@ def _recorder(values: Values, environment: dict[str, str]) -> list[Process]:
     )
 
 
-def _viewer(values: Values, environment: dict[str, str]) -> list[Process]:
+def _viewer(values: Values, environment: dict[str, str], gold: bool = False) -> list[Process]:
     if not _is_true(values, "rviz"):
         return []
-    settings = _settings(values)
+    settings = _gold_settings(values) if gold else _settings(values)
+    topic = shared_topic(settings.fleet, "gold/markers" if gold else "markers")
     words = ["-d", str(share_path("config/coalitions.rviz")), "-f", settings.frame]
-    remap = f"{shared_topic('', 'markers')}:={shared_topic(settings.fleet, 'markers')}"
+    remap = f"{shared_topic('', 'markers')}:={topic}"
     return [Process(words, "", [*_ros_args(values), "-r", remap], environment, "rviz2", "rviz2")]

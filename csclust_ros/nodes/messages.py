@@ -99,11 +99,16 @@ def differences(ours: msg.Charter, theirs: msg.Charter) -> str:
 
 
 def diagnostics(
-    header: Header, name: str, level: bytes, summary: str, values: Mapping[str, object]
+    header: Header,
+    name: str,
+    level: bytes,
+    summary: str,
+    values: Mapping[str, object],
+    prefix: str = DIAGNOSTIC_PREFIX,
 ) -> DiagnosticArray:
     pairs = [KeyValue(key=key, value=str(value)) for key, value in values.items()]
     status = DiagnosticStatus(
-        level=level, name=DIAGNOSTIC_PREFIX + name, message=summary, hardware_id=name, values=pairs
+        level=level, name=prefix + name, message=summary, hardware_id=name, values=pairs
     )
     return DiagnosticArray(header=header, status=[status])
 
@@ -122,7 +127,7 @@ def markers(
     size = 0.025 if len(positions) < 100 else 0.008
     robots = marker(ROBOT_MARKER_ID, Marker.SPHERE_LIST, size, size)
     ids, first = np.unique(decided.coalition, return_index=True)
-    colours = {number: _colour(number, 1.0) for number in ids.tolist()}
+    colours = {number: colour(number, 1.0) for number in ids.tolist()}
     robots.points = [point(position) for position in positions]
     robots.colors = [colours[number] for number in decided.coalition.tolist()]
     robots.color.a = 1.0
@@ -130,11 +135,11 @@ def markers(
     for number, centre in zip(ids.tolist(), decided.centre[first], strict=True):
         if number >= 0:
             made.append(marker(number, Marker.CYLINDER, 0.06, 0.001))
-            made[-1].pose.position, made[-1].color = point(centre), _colour(number, 0.4)
+            made[-1].pose.position, made[-1].color = point(centre), colour(number, 0.4)
     return MarkerArray(markers=made)
 
 
-def _colour(coalition: int, alpha: float) -> ColorRGBA:
+def colour(coalition: int, alpha: float) -> ColorRGBA:
     # Steps of the golden ratio keep successive ids far apart in hue. No coalition is grey.
     r, g, b = colorsys.hsv_to_rgb(coalition * 0.618034 % 1, 0.8 * (coalition >= 0), 0.9)
     return ColorRGBA(r=r, g=g, b=b, a=alpha)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import Any
 
 from rcl_interfaces.msg import ParameterDescriptor, SetParametersResult
@@ -9,23 +10,38 @@ from rclpy.node import Node
 from rclpy.parameter import Parameter
 
 from csclust_ros.errors import InputError
+from csclust_ros.gold_settings import GoldSettings, check_gold_parameters
 from csclust_ros.settings import RobotSettings, check_parameters
 
 
 def declare_settings(node: Node, options: dict[str, Any]) -> RobotSettings:
     """`options`, from the command line, win over every parameter file."""
+    settings = RobotSettings(**check_parameters(_overrides(node), "parameters") | options)
+    _declare(node, settings, settings.specs())
+    node.add_on_set_parameters_callback(_check)
+    return settings
+
+
+def declare_gold_settings(node: Node, options: dict[str, Any], used: Iterable[str]) -> GoldSettings:
+    """As `declare_settings`, for a node that needs only some of GOLD's."""
+    settings = GoldSettings(**check_gold_parameters(_overrides(node)) | options)
+    _declare(node, settings, used)
+    return settings
+
+
+def _overrides(node: Node) -> dict[str, Any]:
     # rclpy has no public way to list the overrides, which is how a misspelt name is caught.
-    given = {name: parameter.value for name, parameter in node._parameter_overrides.items()}
-    settings = RobotSettings(**check_parameters(given, "parameters") | options)
-    for name, spec in settings.specs().items():
-        value = getattr(settings, name)
+    return {name: parameter.value for name, parameter in node._parameter_overrides.items()}
+
+
+def _declare(node: Node, settings: RobotSettings | GoldSettings, names: Iterable[str]) -> None:
+    for name in names:
+        spec, value = settings.specs()[name], getattr(settings, name)
         descriptor = ParameterDescriptor(
             description=spec.description, read_only=not spec.live, dynamic_typing=not spec.live
         )
         shown = "auto" if value is None else list(value) if spec.kind is tuple else value
         node.declare_parameter(name, shown, descriptor, ignore_override=True)
-    node.add_on_set_parameters_callback(_check)
-    return settings
 
 
 def _check(parameters: list[Parameter]) -> SetParametersResult:
