@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import logging
+import os
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -14,16 +15,17 @@ from numpy.typing import ArrayLike, NDArray
 from csclust_ros.decoding.decoders import make_charter, make_decoder
 from csclust_ros.errors import InputError
 from csclust_ros.files.positions import MAX_COORDINATE
+from csclust_ros.files.projection import read_projection
+from csclust_ros.files.spaces import given_arena, in_space
 from csclust_ros.protocol import robot as core
 from csclust_ros.protocol.answers import Status
 from csclust_ros.protocol.arena import Arena
-from csclust_ros.settings import Settings, Spec
+from csclust_ros.settings import MAX_ROBOTS, Settings, Spec
 from csclust_ros.simulation.graphs import parse_graph
 from csclust_ros.simulation.replay import Recording, RoundResult, make_host, make_robots, play
 
 __all__ = ["Clustering", "Coalition", "InputError", "Robot", "Status", "cluster", "track"]
 
-MAX_ROBOTS = 1_000_000
 _LOSS = Spec(0.0, float, "", most=1)
 _SEED = Spec(0, int, "", most=2**63 - 1)
 
@@ -46,7 +48,7 @@ class Clustering:
 @dataclass(frozen=True, slots=True)
 class Coalition:
     id: int
-    centre: tuple[float, float]  # in the arena's units
+    centre: tuple[float, ...]  # in the positions' units
     share: float  # [0..1] its estimated part of the fleet
 
 
@@ -66,8 +68,8 @@ def cluster(
     "random", "random:P", "range:R" or "full", and `loss` the chance that a link loses a packet.
     `seed` fixes every draw. Any other setting of `csclust simulate` is a keyword too.
     """
-    points = _points("positions", positions)
-    (result,) = _play([points], _settings(clusters, arena, settings), graph, loss, seed)
+    setup = _Setup(clusters, arena, settings)
+    (result,) = _play([setup.points("positions", positions)], setup, graph, loss, seed)
     return result
 
 
@@ -84,10 +86,11 @@ def track(
     """As `cluster`, with a round for each frame (robots, 2). Row i is always the same robot."""
     if not isinstance(frames, Iterable):
         raise InputError(f"frames is {type(frames).__name__}, but it must be a list of arrays")
-    points = [_points(f"frames[{index}]", frame) for index, frame in enumerate(frames)]
+    setup = _Setup(clusters, arena, settings)
+    points = [setup.points(f"frames[{index}]", frame) for index, frame in enumerate(frames)]
     if not points:
         raise InputError("frames is empty")
-    return _play(points, _settings(clusters, arena, settings), graph, loss, seed)
+    return _play(points, setup, graph, loss, seed)
 
 
 class Robot:
@@ -101,20 +104,20 @@ class Robot:
         self,
         name: str,
         *,
-        arena: ArrayLike,
+        arena: ArrayLike | None = None,
         clusters: int | None = None,
         seed: int | None = None,
         **settings: object,
     ) -> None:
-        checked = _settings(clusters, arena, settings)
+        self._setup = setup = _Setup(clusters, arena, settings)
         if not isinstance(name, str):
             raise InputError(f"name = {name!r}, but it must be text")
         core.check_id(name)
-        if checked.arena is None:
+        if setup.arena is None:
             raise InputError("arena is required: a robot cannot know where the others are")
         if seed is not None:  # robots that were given one seed must still draw different tickets
             seed = int.from_bytes(name.encode(), "big") << 64 | _SEED.checked("seed", seed)
-        charter = make_charter(checked, Arena(*checked.arena))
+        charter = make_charter(setup.settings, setup.arena)
         self._robot = core.Robot(charter, make_decoder(charter), name, seed)
         self._decided = self._robot.decide()
 
@@ -124,7 +127,7 @@ class Robot:
         `position` is (x, y), or None while it is unknown. Call this at about the same rate on all
         robots. A bad packet is dropped and counted, and the robot's own are ignored.
         """
-        point = None if position is None else _position(position)
+        point = None if position is None else self._setup.point(position)
         sent = self._robot.step(point, _datagrams(heard))
         self._decided = self._robot.decide()
         for line in self._robot.gate.take_complaints():
@@ -145,9 +148,11 @@ class Robot:
     def coalitions(self) -> list[Coalition]:
         """The robot's whole table."""
         table = self._decided.tables
-        centres = self._robot.charter.arena.from_unit(table.centres[table.used])
+        centres = self._setup.states(self._robot.charter.arena.from_unit(table.centres[table.used]))
         rows = zip(table.ids[table.used], centres.tolist(), table.shares[table.used], strict=True)
-        return [Coalition(int(number), (x, y), float(share)) for number, (x, y), share in rows]
+        return [
+            Coalition(int(number), tuple(centre), float(share)) for number, centre, share in rows
+        ]
 
     @property
     def neighbours(self) -> dict[str, float]:
@@ -160,28 +165,73 @@ class Robot:
         return dict(self._robot.gate.dropped)
 
 
+class _Setup:
+    """The checked settings, and the way between the caller's states and the arena's plane."""
+
+    def __init__(self, clusters: object, arena: object, others: dict[str, Any]) -> None:
+        names = Settings.specs()
+        for name in others.keys() - names.keys():
+            raise InputError(f"{name} is not a setting; they are {', '.join(names)}")
+        given = {n: os.fspath(v) if isinstance(v, os.PathLike) else v for n, v in others.items()}
+        given |= {"clusters": clusters, "arena": arena}
+        settings = Settings(**given)
+        self._projection = read_projection(settings.projection) if settings.projection else None
+        self._columns = self._projection.columns if self._projection else ("x", "y")
+        self.settings = in_space(settings, self._projection)
+        self.arena = given_arena(settings.arena, self._projection)
+
+    def points(self, name: str, values: ArrayLike) -> np.ndarray:
+        states, width = _numbers(name, values), len(self._columns)
+        if states.shape[1:] != (width,) or not 1 <= len(states) <= MAX_ROBOTS:
+            raise InputError(
+                f"{name} has shape {states.shape}, "
+                f"but it must be (robots, {width}) with 1 to {MAX_ROBOTS:,} robots"
+            )
+        return self._in_plane(states, f"{name}[{{}}]")
+
+    def point(self, values: ArrayLike) -> np.ndarray:
+        state = _numbers("position", values)
+        if state.shape != (len(self._columns),):
+            wanted = ", ".join(self._columns)
+            raise InputError(f"position has shape {state.shape}, but it must be ({wanted}) or None")
+        return self._in_plane(state[None], "position")[0]
+
+    def states(self, points: np.ndarray) -> np.ndarray:
+        return self._projection.from_plane(points) if self._projection else points
+
+    def _in_plane(self, states: np.ndarray, row_name: str) -> np.ndarray:
+        with np.errstate(all="ignore"):
+            points = self._projection.to_plane(states) if self._projection else states
+        for row in np.flatnonzero(~(np.abs(points) <= MAX_COORDINATE).all(axis=1))[:1]:
+            raise InputError(
+                f"{row_name.format(row)} = {states[row].tolist()}, "
+                f"but it must be finite and within {MAX_COORDINATE:g}"
+            )
+        return points
+
+
 def _play(
-    frames: list[np.ndarray], settings: Settings, graph: str, loss: float, seed: int | None
+    frames: list[np.ndarray], setup: _Setup, graph: str, loss: float, seed: int | None
 ) -> Iterator[Clustering]:
     """Not a generator, so that bad input is refused at the call rather than at the first round."""
     loss, links = _LOSS.checked("loss", loss), parse_graph(str(graph))
     seed = None if seed is None else _SEED.checked("seed", seed)
-    recording = Recording.of(*frames)
+    recording, settings = Recording.of(*frames), setup.settings
     robots = len(recording.names)
     if (settings.clusters or 0) > robots:
         raise InputError(f"clusters = {settings.clusters}, but there are only {robots} robots")
-    arena = Arena(*settings.arena) if settings.arena else Arena.around(recording.points)
+    arena = setup.arena or Arena.around(recording.points)
     host = make_host(make_robots(settings, arena, recording.names, seed), links, loss, seed)
-    return map(_clustering, play(host, recording.frames))
+    return (_clustering(result, setup) for result in play(host, recording.frames))
 
 
-def _clustering(result: RoundResult) -> Clustering:
+def _clustering(result: RoundResult, setup: _Setup) -> Clustering:
     decided, traffic = result.decisions, result.traffic
     # Robots with different tables may use one id for different coalitions.
     kinds, labels = np.unique(np.c_[decided.coalition, decided.centre], axis=0, return_inverse=True)
     return Clustering(
         labels.ravel(),
-        kinds[:, 1:],
+        setup.states(kinds[:, 1:]),
         kinds[:, 0].astype(np.int64),
         decided.status == Status.AGREED,
         traffic.packets,
@@ -190,51 +240,12 @@ def _clustering(result: RoundResult) -> Clustering:
     )
 
 
-def _settings(clusters: object, arena: object, others: dict[str, Any]) -> Settings:
-    names = Settings.specs()
-    for name in others.keys() - names.keys():
-        raise InputError(f"{name} is not a setting; they are {', '.join(names)}")
-    given: dict[str, Any] = {"clusters": clusters, "arena": arena, **others}
-    return Settings(**given)
-
-
-def _points(name: str, values: ArrayLike) -> np.ndarray:
-    points = _numbers(name, values)
-    if points.ndim != 2 or points.shape[1] != 2 or not 1 <= len(points) <= MAX_ROBOTS:
-        raise InputError(
-            f"{name} has shape {points.shape}, "
-            f"but it must be (robots, 2) with 1 to {MAX_ROBOTS:,} robots"
-        )
-    for row in np.flatnonzero(~_in_range(points))[:1]:
-        raise _out_of_range(f"{name}[{row}]", points[row])
-    return points
-
-
-def _position(values: ArrayLike) -> np.ndarray:
-    point = _numbers("position", values)
-    if point.shape != (2,):
-        raise InputError(f"position has shape {point.shape}, but it must be (x, y) or None")
-    if not _in_range(point):
-        raise _out_of_range("position", point)
-    return point
-
-
 def _numbers(name: str, values: ArrayLike) -> np.ndarray:
     """A copy, in which masked values are NaN."""
     with suppress(TypeError, ValueError, OverflowError):
         if not np.iscomplexobj(values):
             return np.ma.filled(np.ma.array(values, np.float64, copy=True), np.nan)
     raise InputError(f"{name} must be an array of real numbers")
-
-
-def _in_range(points: np.ndarray) -> np.ndarray:
-    return (np.abs(points) <= MAX_COORDINATE).all(axis=-1)
-
-
-def _out_of_range(name: str, point: np.ndarray) -> InputError:
-    return InputError(
-        f"{name} = {point.tolist()}, but it must be finite and within {MAX_COORDINATE:g}"
-    )
 
 
 def _datagrams(heard: Iterable[bytes]) -> list[bytes]:

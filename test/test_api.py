@@ -9,6 +9,7 @@ from conftest import ROOT
 
 import csclust_ros
 from csclust_ros import InputError, Robot, Status, cluster, track
+from csclust_ros.files.projection import Projection
 from csclust_ros.simulation.scenes import tight_groups
 
 SEED = 500_000
@@ -60,6 +61,19 @@ def test_track_keeps_ids_and_follows_the_frames():
     assert np.allclose(second.centres - first.centres, 0.03, atol=0.015)
 
 
+def test_a_projection_takes_states_and_gives_centres_as_states(tmp_path):
+    states, file = np.repeat([(0, 0, 0.0), (5, 0, 1), (0, 4, 3)], 5, axis=0), tmp_path / "p.json"
+    file.write_text(Projection.fit(("x", "y", "z"), states, standardise=False).to_json())
+    result = cluster(states, projection=file, blur=0, seed=SEED)
+    assert np.abs(result.centres[result.labels] - states).max() < 0.2
+    robot = Robot("a", projection=file, blur=0)
+    for _ in range(60):
+        robot.step(states[-1])
+    assert np.allclose(robot.coalition.centre, states[-1], atol=0.2)
+    with pytest.raises(InputError, match=re.escape("must be (x, y, z)")):
+        robot.step((0, 0))
+
+
 def test_robots_agree_over_a_link_that_loses_repeats_and_echoes(caplog):
     rng, points = np.random.default_rng(SEED), [(1, 1), (1.2, 1), (1, 1.3), (8, 8), (8.3, 8)]
     robots = [Robot(f"r{row}", arena=ARENA, blur=0, seed=SEED) for row in range(5)]
@@ -98,7 +112,7 @@ def test_robots_agree_over_a_link_that_loses_repeats_and_echoes(caplog):
         (lambda: track([[(0, 0)], [(0, np.inf)]]), "frames[1][0]"),
         (lambda: Robot("", arena=ARENA), "1 to 64 bytes"),
         (lambda: Robot(7, arena=ARENA), "name = 7"),
-        (lambda: Robot("a", arena=None), "arena is required"),
+        (lambda: Robot("a"), "arena is required"),
         (lambda: Robot("a", arena=(0, 0, 1)), "four finite numbers"),
         (lambda: Robot("a", arena=ARENA).step((0, 0, 0)), "shape (3,)"),
         (lambda: Robot("a", arena=ARENA).step((0, np.nan)), "position = [0.0, nan]"),
