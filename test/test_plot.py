@@ -147,6 +147,20 @@ def test_a_curve_starts_when_all_have_measured(disagreement, expected):
     assert len(axes.lines) == bool(expected)
 
 
+def test_a_round_at_rest_shows_the_curve_of_the_round_that_made_its_table():
+    rounds = [saved_round([(0, 0)], [0], [(0, 0)], d) for d in ([4, 1], [4, 2], [2, 2], [4, 3])]
+    axes = Figure().add_subplot()
+    draw_convergence(axes, rounds, rounds[2])
+    assert axes.lines[-1].get_ydata().tolist() == [1, 0.5] and len(axes.lines) == 3
+
+
+def test_a_gold_folder_gets_its_own_pictures(run, results, tmp_path):
+    np.savetxt(tmp_path / "c.csv", np.random.default_rng(SEED).normal(GROUPS.repeat(50, axis=0)))
+    run("gold", tmp_path / "c.csv", "--out", results)  # over an earlier run of simulate
+    assert "clusters.png, hierarchy.png" in run("plot", results, "--out", tmp_path / "out").out
+    assert "no rounds" in run("plot", results, "--out", tmp_path, "--round", 0, expect=2).err
+
+
 def test_a_long_run_is_thinned_evenly():
     assert spaced(range(1001), 5) == [0, 250, 500, 750, 1000] and spaced([7], 5) == [7]
 

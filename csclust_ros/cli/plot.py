@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from argparse import Namespace
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from csclust_ros.errors import InputError
@@ -20,6 +22,32 @@ def plot(options: Namespace) -> None:
     source: Path = options.source
     if not source.exists():
         raise InputError(f"{source} does not exist")
+    draw = (_gold if _is_gold(source) else _fleet)(source, options.round)
+    with staged(options.out) as folder:
+        draw(folder)
+        names = sorted(file.name for file in folder.iterdir())
+    print(f"Wrote {', '.join(names)} to {options.out}")
+
+
+def _is_gold(source: Path) -> bool:
+    """Where both kinds of run wrote to one folder, the report is the later one's."""
+    tables = [
+        path for name in ("assignments.csv", "labels.csv") if (path := source / name).exists()
+    ]
+    return bool(tables) and max(tables, key=lambda path: path.stat().st_mtime).stem == "labels"
+
+
+def _gold(source: Path, number: int | None) -> Callable[[Path], None]:
+    if number is not None:
+        raise InputError(
+            f"--round {number}, but {source} is from csclust gold, which has no rounds"
+        )
+    from csclust_ros.plotting.gold import plot_gold  # its libraries take a second to load
+
+    return partial(plot_gold, source)
+
+
+def _fleet(source: Path, number: int | None) -> Callable[[Path], None]:
     files = list(source.iterdir()) if source.is_dir() else [source]
     if (source / "assignments.csv").exists():
         results, geography = read_results(source), _geography(source)
@@ -27,11 +55,7 @@ def plot(options: Namespace) -> None:
         results, geography = read_bag_results(source), None
     else:
         raise InputError(f"{source} is neither a bag nor the --out folder of a run")
-    chosen = _round(results, options.round)
-    with staged(options.out) as folder:
-        plot_fleet(results, chosen, geography, folder)
-        names = sorted(file.name for file in folder.iterdir())
-    print(f"Wrote {', '.join(names)} to {options.out}")
+    return partial(plot_fleet, results, _round(results, number), geography)
 
 
 def _geography(folder: Path) -> Geography | None:

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from dataclasses import dataclass, field
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from itertools import zip_longest
 from pathlib import Path
 from typing import Any
@@ -17,7 +18,9 @@ from csclust_ros.files.results import Results, SavedRound
 from csclust_ros.protocol.answers import Status
 from csclust_ros.protocol.arena import Arena
 from csclust_ros.protocol.charter import Charter
+from csclust_ros.protocol.election import CHECKING
 from csclust_ros.protocol.gate import Batch, Gate
+from csclust_ros.protocol.measurement import OPENING_SIZE
 from csclust_ros.protocol.packet import Packet
 from csclust_ros.settings import Settings
 
@@ -33,6 +36,14 @@ class RoundPackets:
     # Each sender's unmixed measurement, then its later estimates
     estimates: dict[str, list[Packet]] = field(default_factory=dict)
     tables: set[bytes] = field(default_factory=set)
+
+    def add_estimate(self, packet: Packet) -> None:
+        """A check gives only a measurement, and that only unless the round becomes a full one."""
+        sent, checking = self.estimates.get(packet.sender), packet.ticket >= CHECKING
+        if sent and sent[0].ticket < CHECKING and not checking:
+            sent.append(packet)
+        elif not checking or (not sent and packet.length == OPENING_SIZE):
+            self.estimates[packet.sender] = [packet]
 
 
 class RecordedFleet:
@@ -71,7 +82,7 @@ class RecordedFleet:
                     self.rounds[packet.round] = RoundPackets(entry.nanoseconds)
                 heard = self.rounds[packet.round]
                 if packet.values and packet.weight <= 0:
-                    heard.estimates.setdefault(packet.sender, []).append(packet)
+                    heard.add_estimate(packet)
                 if packet.table:
                     heard.tables.add(packet.table)
 
@@ -108,11 +119,17 @@ def _charter(path: Path, messages: list[Any], decoder: str) -> Charter:
         raise InputError(f"{path} holds robots with different settings: record one fleet at a time")
     names = ("fleet", "frame", "min_separation", "sketch_size", "agreement", "blur")
     values = {name: getattr(messages[0], name) for name in names}
-    settings = Settings(clusters=messages[0].clusters or None, decoder=decoder, **values)
-    charter = make_charter(settings, Arena(*messages[0].arena.tolist()))
-    if charter.digest != messages[0].settings:
-        raise InputError(f"{path} has packets of a format that this release does not read")
-    return charter
+    settings = Settings(clusters=messages[0].clusters or None, **values)
+    arena = Arena(*messages[0].arena.tolist())
+    # Only the digest tells the measurement, which the paper's preset takes from its decoder.
+    for preset, model in (("default", decoder), ("paper", decoder), ("paper", "l1")):
+        with suppress(InputError):
+            charter = make_charter(replace(settings, preset=preset, decoder=model), arena)
+            if charter.digest == messages[0].settings:
+                return charter
+    raise InputError(
+        f"{path} has packets of another release, or of preset paper with another decoder"
+    )
 
 
 def _points(track: Track | None, nanoseconds: np.ndarray) -> np.ndarray:

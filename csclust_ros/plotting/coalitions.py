@@ -9,12 +9,13 @@ from matplotlib.collections import LineCollection
 from matplotlib.patheffects import withStroke
 
 from csclust_ros.files.results import SavedRound
-from csclust_ros.plotting.style import INK, PALETTE, colours, counted, heading
+from csclust_ros.plotting.style import FAINT, INK, PALETTE, colours, counted, heading
 from csclust_ros.plotting.view import View
 from csclust_ros.settings import MAX_CLUSTERS
 
 MAX_NAMED, MAX_TETHERED, MAX_DOTS = 30, 200, 20_000  # robots
 NAME_LETTERS = 16
+DOT, LETTER = 0.012, (0.008, 0.015)  # half their sizes, as parts of the map's longer side
 RASTER_CELLS = 400  # along the longer side
 
 
@@ -39,9 +40,9 @@ def draw_coalitions(axes: Axes, view: View, saved: SavedRound) -> list[Artist]:
         _draw_dots(axes, points, ids)
     else:
         _draw_raster(axes, view, points, ids)
-    if len(points) <= MAX_NAMED:
-        _draw_names(axes, view, points, [saved.ids[row] for row in placed])
     coalitions, centres = distinct_coalitions(saved)
+    if len(saved.ids) <= MAX_NAMED:
+        _draw_names(axes, view, points, [saved.ids[row] for row in placed], centres)
     # In a small fleet a centre would hide the robot that stands on it.
     draw_centres(axes, coalitions, centres, behind=len(points) <= MAX_TETHERED)
     heading(axes, f"Round {saved.report['round']}", _summary(view, saved, len(coalitions)))
@@ -109,23 +110,26 @@ def _draw_raster(axes: Axes, view: View, points: np.ndarray, ids: np.ndarray) ->
     axes.imshow(image, extent=(left, right, bottom, top), origin="lower", aspect="auto", zorder=3)
 
 
-def _draw_names(axes: Axes, view: View, points: np.ndarray, names: list[str]) -> None:
-    """Below each robot, unless another name is in the way."""
-    taken: list[tuple[np.ndarray, int]] = []
-    for point, name in zip(points, names, strict=True):
-        place, across = point / view.size.max(), (point - view.low)[0] / view.size[0]
+def _draw_names(
+    axes: Axes, view: View, points: np.ndarray, names: list[str], centres: np.ndarray
+) -> None:
+    """Beside each robot, on a side that is free, if there is one."""
+    places, middle = (points - view.low) / view.size.max(), view.inches(0.5)
+    # The boxes that are taken, at first by the robots, the centres and the centres' numbers.
+    crosses = (centres - view.low) / view.size.max()
+    middles = [*places, *crosses, *(crosses + 2 * DOT)]
+    halves = [np.full(2, DOT)] * len(middles)
+    for point, place, name in zip(points, places, names, strict=True):
         name = name if len(name) <= NAME_LETTERS else name[: NAME_LETTERS - 1] + "…"
-        if any((abs(place - at) < (0.009 * (len(name) + n), 0.035)).all() for at, n in taken):
-            continue
-        taken.append((place, len(name)))
-        axes.annotate(
-            name,
-            point,
-            xytext=(0, -6),
-            textcoords="offset points",
-            ha=("left", "center", "right")[int(np.digitize(across, (0.12, 0.88)))],
-            va="top",
-            size=8,
-            color=INK,
-            parse_math=False,
-        )
+        half = np.array([len(name), 1]) * LETTER
+        for side in np.array([(0, -1), (1, 0), (-1, 0), (0, 1)]):
+            box = place + side * (half + 1.1 * DOT)
+            in_sight = (abs(box - middle) <= middle - half).all()
+            if in_sight and (abs(box - middles) > half + halves).any(axis=1).all():
+                middles.append(box)
+                halves.append(half)
+                label = axes.annotate(name, point, 6 * side, textcoords="offset points")
+                label.set(size=8, color=FAINT, parse_math=False, zorder=5)
+                label.set(ha=("center", "left", "right")[side[0]])
+                label.set(va=("center", "bottom", "top")[side[1]])
+                break

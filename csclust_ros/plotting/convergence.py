@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import takewhile
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -28,17 +29,22 @@ def curve(saved: SavedRound) -> np.ndarray:
 
 
 def draw_convergence(axes: Axes, rounds: Sequence[SavedRound], chosen: SavedRound) -> None:
-    heading(axes, "Convergence", "How far estimates lie from their mean")
-    others = [curve(saved) for saved in spaced(rounds, MAX_CURVES) if saved is not chosen]
-    others, own = [values for values in others if len(values)], curve(chosen)
+    # A fleet at rest only checks its table, so the round to show is the one that made it.
+    earlier = takewhile(lambda saved: saved is not chosen, rounds)
+    mixed = next((saved for saved in [*earlier, chosen][::-1] if len(curve(saved))), chosen)
+    at_rest = f"Round {chosen.report['round']} mixed no new estimates"
+    remark = "How far estimates lie from their mean" if mixed is chosen else at_rest
+    heading(axes, "Convergence", remark)
+    others = [curve(saved) for saved in spaced(rounds, MAX_CURVES) if saved is not mixed]
+    others, own = [values for values in others if len(values)], curve(mixed)
     lines = [axes.plot(values, color=RULE, linewidth=1)[0] for values in others]
     shown = {"other rounds": lines[0]} if lines else {}
     if len(own):
         marker = "o" if len(own) <= 60 else ""
         (line,) = axes.plot(own, color=tuple(PALETTE[0]), marker=marker, markersize=4)
-        shown = {f"round {chosen.report['round']}": line, **shown}
+        shown = {f"round {mixed.report['round']}": line, **shown}
     else:
-        explain_absence(axes, "No estimate changed in this round.")
+        explain_absence(axes, f"{at_rest}.")
     if shown:
         axes.legend(shown.values(), shown, frameon=False, fontsize=9, loc="upper right")
     lowest = min([0.1, *(values.min() for values in (own, *others) if len(values))])

@@ -40,7 +40,7 @@ def decode_density(settings: Settings, arena: Arena, sketch: np.ndarray) -> Dens
 
 
 def draw_density(axes: Axes, view: View, saved: SavedRound, density: Density | str) -> None:
-    remark = f"From the round's sketch of {len(saved.sketch)} numbers"
+    remark = f"From a sketch of {len(saved.sketch)} numbers"
     heading(axes, "Decoded density", remark)
     if isinstance(density, str):
         explain_absence(axes, fill(density, 30))

@@ -25,7 +25,7 @@ from csclust_ros.protocol.arena import Arena
 
 MAP_INCHES, OVERVIEW_INCHES = 6.0, 3.6  # a map's longer side
 LEFT, RIGHT, BELOW, ABOVE = 0.8, 0.25, 0.55, 0.6  # [inches] round a panel
-BAR = 0.7  # [inches] for a colour bar
+BAR = 0.85  # [inches] for a colour bar
 LEAST_WIDTH = 4.6  # [inches] of a lone panel, for its heading
 MAX_FRAMES = 200
 FRAME_MILLISECONDS, TOTAL_MILLISECONDS = (100, 600), 12_000
