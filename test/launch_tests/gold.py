@@ -11,7 +11,7 @@ from csclust_ros.nodes.qos import LATCHED
 
 
 def generate_test_description():
-    Path("p.yaml").write_text("/**:\n  ros__parameters: {clusters: 1, fields: [x, y]}\n")
+    Path("p.yaml").write_text("/**:\n  ros__parameters: {clusters: 1, fields: [x, 'y']}\n")
     return describe(
         shipped("gold", clients="a,b", observations="seen", params_file="p.yaml", clusters="3")
     )
