@@ -28,6 +28,7 @@ LEFT, RIGHT, BELOW, ABOVE = 0.8, 0.25, 0.55, 0.6  # [inches] round a panel
 BAR = 0.85  # [inches] for a colour bar
 LEAST_WIDTH = 4.6  # [inches] of a lone panel, for its heading
 MAX_FRAMES = 200
+NO_DITHER: Any = 0  # Ubuntu 22.04's Pillow has no Image.Dither
 FRAME_MILLISECONDS, TOTAL_MILLISECONDS = (100, 600), 12_000
 
 
@@ -104,7 +105,7 @@ def _frames(view: View, rounds: Sequence[SavedRound]) -> Iterator[Image.Image]:
             axes.draw_artist(artist)
             artist.remove()
         frame = Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB")
-        yield frame.quantize(palette=palette, dither=Image.Dither.NONE)
+        yield frame.quantize(palette=palette, dither=NO_DITHER)
 
 
 def _gif_palette() -> Image.Image:
