@@ -122,7 +122,7 @@ def test_a_fleet_with_late_small_and_restarted_members(observer, node):
 
 
 def test_bad_summaries_change_nothing_and_state_outlasts_the_clients(observer, node):
-    from csclust_ros.msg import GoldResult, GoldSummary
+    from csclust_ros.msg import GoldIds, GoldResult, GoldSummary
     from diagnostic_msgs.msg import DiagnosticArray
     from gold_support import A, B, C, D, around, ids_at
     from rclpy.serialization import serialize_message
@@ -137,6 +137,10 @@ def test_bad_summaries_change_nothing_and_state_outlasts_the_clients(observer, n
         for field, value in changes.items():
             setattr(made, field, value)
         return made
+
+    def rejected():
+        pairs = reports[-1].status[0].values
+        return {p.key.split()[1]: p.value for p in pairs if p.key.startswith("rejected")}
 
     far, size = around(D), len(message("a", around(D)).means)
     malformed = [
@@ -157,9 +161,11 @@ def test_bad_summaries_change_nothing_and_state_outlasts_the_clients(observer, n
     sender = observer.node.create_publisher(GoldSummary, "/csclust/gold/summaries", LATCHED_BY_MANY)
     for each in (stale[-1], *good, *malformed, *stale):
         sender.publish(each)
+    reminder = observer.node.create_publisher(GoldIds, "/csclust/gold/ids", LATCHED)
+    reminder.publish(GoldIds(revision=9, next_id=2**31 - 1, columns=XYZ))
     aggregator = node("gold-aggregator", "--state-dir", "state")
     observer.until(lambda: results and "leaving out 'odd'" in aggregator.log())
-    observer.until(lambda: reports and reports[-1].status[0].values[-1].value == "9")
+    observer.until(lambda: reports and rejected() == {"summaries": "9", "ids": "1"})
     assert results[-1].client_ids == ["../b", "a"] and ids_at(results[-1], B, A, D) == [0, 1, None]
     assert sum(results[-1].counts) == sum(sum(each.counts) for each in good)
 

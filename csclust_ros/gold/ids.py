@@ -9,12 +9,11 @@ from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import cdist
 
 from csclust_ros.errors import InputError
-from csclust_ros.gold.columns import checked_array, checked_names, order_of
+from csclust_ros.gold.columns import MAX_VALUE, checked_array, checked_names, order_of
 from csclust_ros.gold.model import Model
 from csclust_ros.settings import MAX_CLUSTERS
 
 MAX_REMEMBERED = 2 * MAX_CLUSTERS
-MAX_ID = 2**30
 REACH = 2.0  # times the sum of two clusters' radii
 
 
@@ -31,9 +30,9 @@ class IdMemory:
 
     def __post_init__(self) -> None:
         shape = len(self.ids), len(checked_names(self.columns))
-        checked_array("ids", self.ids, shape[:1], 0, min(self.next_id - 1, MAX_ID))
-        checked_array("centres", self.centres, shape)
-        checked_array("deviations", self.deviations, shape, 0, np.finfo(float).max)
+        checked_array("ids", self.ids, shape[:1], 0, self.next_id - 1)
+        checked_array("centres", self.centres, shape, -2 * MAX_VALUE, 2 * MAX_VALUE)
+        checked_array("deviations", self.deviations, shape, 0, 2 * MAX_VALUE)
         if not self.live <= len(set(self.ids.tolist())) == shape[0] <= MAX_REMEMBERED:
             raise InputError(f"there must be up to {MAX_REMEMBERED} different ids")
 

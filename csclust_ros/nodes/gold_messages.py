@@ -19,6 +19,7 @@ from csclust_ros.gold.summary import Summary, check_format
 from csclust_ros.nodes.messages import MARKER_LIFETIME, colour
 
 MAX_BYTES = 32_000_000
+MAX_RECALLED_ID = 2**30  # which leaves room for new ones in an int32
 _TYPE_CODES = {"counts": "Q", "clusters": "H", "levels": "H"}
 _MODEL_ARRAYS = [field.name for field in fields(Model) if field.name != "columns"]
 
@@ -75,6 +76,8 @@ def read_model(message: msg.GoldResult) -> Model | None:
 
 
 def read_memory(message: msg.GoldIds) -> IdMemory:
+    if not 0 <= message.next_id <= MAX_RECALLED_ID:
+        raise InputError(f"next_id = {message.next_id}, but it must be from 0 to {MAX_RECALLED_ID}")
     centres, deviations = (_matrix(message, name) for name in ("centres", "deviations"))
     ids = np.array(message.ids, np.int64)
     return IdMemory(tuple(message.columns), ids, centres, deviations, message.live, message.next_id)
