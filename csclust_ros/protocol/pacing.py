@@ -25,7 +25,7 @@ STALLED_SPREAD, STALLED_DECAY = 0.16, 0.65  # at the fourth step, and for each f
 SETTLED_SPREAD = 0.01
 STEPS_BEFORE_GATHERING = 7
 MAX_AVERAGING_STEPS = 300
-ENOUGH_SKETCHES = 9  # to hear in a step
+ENOUGH_SKETCHES = 10  # to hear in a step
 ENOUGH_TABLES = 9
 CHECK_STEPS = 5
 

@@ -305,6 +305,7 @@ class Robots:
 
     def _doubt_links(self, rows: np.ndarray) -> None:
         """Gathering never ends on links that only seemed to last, as in a fleet that has grown."""
+        rows = rows[self._age[rows] >= pacing.MIN_SKETCHES]  # by when the degree is known
         rows = rows[self._watch.churning(rows, self._averaging.degree[rows])]
         self._watch.lasting[rows] = self._gathering.active[rows] = False
 
