@@ -132,7 +132,8 @@ class BuildMessages(build_ext):
                 subprocess.run(["cmake", *step], env=environment, check=True)
 
 
-shared = [ROOT / "package.xml", *ROOT.glob("config/*"), *ROOT.glob("models/*"), *ROOT.glob("msg/*")]
+shared = [ROOT / "package.xml", *ROOT.glob("launch/*.py")]
+shared += [file for folder in ("config", "models", "msg") for file in (ROOT / folder).iterdir()]
 with_messages = {
     "setup_requires": BUILD_REQUIRES,
     "ext_modules": [Extension("messages", [])],

@@ -69,83 +69,95 @@ def _number(kind: type, value: Any) -> Any:
         return math.nan
 
 
-def _setting(default: Any, kind: type, doc: str, **limits: Any) -> Any:
+def setting(default: Any, kind: type, doc: str, **limits: Any) -> Any:
     return field(default=default, metadata={"spec": Spec(default, kind, doc, **limits)})
 
 
+@dataclass(frozen=True)
+class Checked:
+    """A dataclass whose fields are each a `setting`."""
+
+    def __post_init__(self) -> None:
+        for name, spec in self.specs().items():
+            object.__setattr__(self, name, spec.checked(name, getattr(self, name)))
+
+    @classmethod
+    def specs(cls) -> dict[str, Spec]:
+        return {entry.name: entry.metadata["spec"] for entry in fields(cls)}
+
+
 @dataclass(frozen=True, kw_only=True)
-class Settings:
+class Settings(Checked):
     """What hosted and stand-alone robots have in common. None means auto."""
 
-    arena: tuple[float, float, float, float] | None = _setting(
+    arena: tuple[float, float, float, float] | None = setting(
         None,
         tuple,
         "XMIN YMIN XMAX YMAX of the area that the fleet shares; "
         "auto takes it from the map on a robot, and from the positions in the commands.",
         unit="m",
     )
-    clusters: int | None = _setting(
+    clusters: int | None = setting(
         None, int, "Coalitions to form; auto finds the number.", least=1, most=MAX_CLUSTERS
     )
-    min_separation: float | None = _setting(
+    min_separation: float | None = setting(
         None,
         float,
         "With clusters auto, closer groups form one coalition; "
         "auto is a tenth of the arena's longer side.",
         unit="m",
     )
-    blur: float | None = _setting(
+    blur: float | None = setting(
         None,
         float,
         "Mean random offset that hides a robot's position; "
         "auto is 2 percent of the arena's longer side, and 0 switches it off.",
         unit="m",
     )
-    agreement: bool = _setting(
+    agreement: bool = setting(
         True, bool, "Spread one table; when off, every robot keeps its own decoder's answer."
     )
-    preset: str = _setting(
+    preset: str = setting(
         "default",
         str,
         "paper is the published method, for 3 or 10 clusters. It has no blur.",
         choices=("default", "paper"),
     )
-    steps: int | None = _setting(
+    steps: int | None = setting(
         None,
         int,
         "Estimates that a robot sends in a round; auto follows its links, or the paper's number.",
         least=1,
         most=1000,
     )
-    full_round_every: int = _setting(
+    full_round_every: int = setting(
         16,
         int,
         "A large fleet at rest only checks its table, and makes a new one after so many rounds.",
         least=1,
         most=10**6,
     )
-    projection: str = _setting(
+    projection: str = setting(
         "", str, "A file from csclust project, which maps states of many dimensions to two."
     )
-    sketch_size: int | None = _setting(
+    sketch_size: int | None = setting(
         None,
         int,
         "Numbers in a measurement (even); auto follows clusters and min_separation.",
         least=16,
         most=1024,
     )
-    decoder: str = _setting(
+    decoder: str = setting(
         "onnx", str, "onnx or torchscript for the shipped model, a .onnx or .pt file, or l1."
     )
-    period: float = _setting(
+    period: float = setting(
         0.1, float, "Time between a robot's steps.", unit="s", least=0.001, most=60
     )
-    fleet: str = _setting("", str, "A name that keeps this fleet apart from others on the network.")
-    frame: str = _setting("map", str, "The frame that all robots share.")
+    fleet: str = setting("", str, "A name that keeps this fleet apart from others on the network.")
+    frame: str = setting("map", str, "The frame that all robots share.")
 
     def __post_init__(self) -> None:
-        for name, spec in self.specs().items():
-            object.__setattr__(self, name, spec.checked(name, getattr(self, name)))
+        super().__post_init__()
         if self.sketch_size and self.sketch_size % 2:
             raise InputError(f"sketch_size = {self.sketch_size}, but it must be even")
         if self.fleet and not re.fullmatch(ROS_NAME, self.fleet):
@@ -154,70 +166,68 @@ class Settings:
                 "then letters, digits and single underscores"
             )
 
-    @classmethod
-    def specs(cls) -> dict[str, Spec]:
-        return {setting.name: setting.metadata["spec"] for setting in fields(cls)}
-
 
 @dataclass(frozen=True, kw_only=True)
 class RobotSettings(Settings):
     """With those of the stand-alone robot node."""
 
-    robot_id: str = _setting("", str, "Unique in the fleet; empty takes it from the namespace.")
-    map_file: str = _setting("", str, "A Nav2 map's YAML file, used instead of the map topic.")
-    pose_source: str = _setting(
+    robot_id: str = setting("", str, "Unique in the fleet; empty takes it from the namespace.")
+    map_file: str = setting("", str, "A Nav2 map's YAML file, used instead of the map topic.")
+    pose_source: str = setting(
         "topic", str, "Where the pose comes from: topic or tf.", choices=("topic", "tf")
     )
-    pose_topic: str = _setting(
+    pose_topic: str = setting(
         "amcl_pose", str, "Of type PoseWithCovarianceStamped, PoseStamped or Odometry."
     )
-    state_topic: str = _setting(
+    state_topic: str = setting(
         "",
         str,
         "A Float64MultiArray with the projection's columns; empty takes the pose's x, y, z.",
     )
-    pose_qos: str = _setting(
+    pose_qos: str = setting(
         "auto",
         str,
         "latched, reliable or best_effort; auto matches each publisher.",
         choices=("auto", "latched", "reliable", "best_effort"),
     )
-    base_frame: str = _setting("base_link", str, "The robot's frame, with pose_source tf.")
-    pose_timeout: float = _setting(
+    base_frame: str = setting("base_link", str, "The robot's frame, with pose_source tf.")
+    pose_timeout: float = setting(
         0.0,
         float,
         "A pose expires after this long; 0 is never, as AMCL is silent at rest.",
         unit="s",
     )
-    goals: bool = _setting(
+    goals: bool = setting(
         False, bool, "Send goals that gather each coalition round its centre.", live=True
     )
-    goal_interface: str = _setting(
+    goal_interface: str = setting(
         "auto",
         str,
         "action (navigate_to_pose) or topic (goal_pose); auto is action if nav2_msgs is installed.",
         choices=("auto", "action", "topic"),
     )
-    goal_spacing: float = _setting(
+    goal_spacing: float = setting(
         1.0,
         float,
         "Least distance between two goals; the same on all robots.",
         unit="m",
         least=0.05,
     )
-    robot_radius: float = _setting(0.3, float, "Goals stay this far from obstacles.", unit="m")
-    goal_deadband: float = _setting(
+    robot_radius: float = setting(0.3, float, "Goals stay this far from obstacles.", unit="m")
+    goal_deadband: float = setting(
         0.6,
         float,
         "A robot this near its goal has arrived. A goal moves only to gain this plus two blurs.",
         unit="m",
     )
-    goal_interval: float = _setting(5.0, float, "Least time between goals.", unit="s", least=0.1)
+    goal_interval: float = setting(5.0, float, "Least time between goals.", unit="s", least=0.1)
 
 
-def check_parameters(values: dict[str, Any], source: str) -> dict[str, Any]:
-    """The settings among `values`, which may also give their format."""
-    values, names = dict(values), RobotSettings.specs()
+def check_parameters(
+    values: dict[str, Any], source: str, kind: type[Checked] = RobotSettings
+) -> dict[str, Any]:
+    """The settings of this kind among `values`, which may also hold a robot's, and the format."""
+    values, names, robots = dict(values), kind.specs(), RobotSettings.specs()
     version = values.pop("format", PARAMETERS_FORMAT)
     if version != PARAMETERS_FORMAT:
         raise InputError(
@@ -225,6 +235,8 @@ def check_parameters(values: dict[str, Any], source: str) -> dict[str, Any]:
         )
     for name in values:
         declared_by_rclpy = name in ("use_sim_time", "start_type_description_service")
-        if not (name in names or declared_by_rclpy or str(name).startswith("qos_overrides.")):
+        if not (
+            name in names | robots or declared_by_rclpy or str(name).startswith("qos_overrides.")
+        ):
             raise InputError(f"{source}: {name} is not a setting; they are {', '.join(names)}")
     return {name: value for name, value in values.items() if name in names}

@@ -7,6 +7,7 @@ string frame
 float64[4] arena         # [m] XMIN YMIN XMAX YMAX in that frame
 uint32 clusters          # 0 is auto
 float64 min_separation   # [m]
+string preset
 uint32 sketch_size
 bool agreement
 float64 blur             # [m] may differ between robots

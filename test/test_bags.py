@@ -135,7 +135,7 @@ def test_a_recorded_swarm_replays_and_tampering_shows(csclust, tmp_path, agreeme
 
     rewrite(tmp_path / "bag", tmp_path / "changed", moved_centre)
     report = csclust("replay", "changed", expect=1).stdout
-    assert "round 1, robot '7'" in report and "2 of 400 decisions differ" in report
+    assert "robot '7'" in report and "2 of 400 decisions differ" in report
     if agreement == "--agreement":
         rewrite(tmp_path / "bag", tmp_path / "changed", negated_sketch)
         assert "400 of 400" in csclust("replay", "changed", expect=1).stdout

@@ -8,9 +8,9 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from csclust_ros.cli.gold_options import given_gold_settings
 from csclust_ros.cli.main import STOP_SIGNALS, main
 from csclust_ros.cli.options import make_parser
+from csclust_ros.cli.parser import given_settings
 from csclust_ros.errors import InputError
 from csclust_ros.evaluation.gold_cases import blob_federation
 from csclust_ros.evaluation.metrics import ari
@@ -111,7 +111,9 @@ def test_the_launch_plan_gives_each_node_its_own_settings():
     values |= {"clusters": "4", "window": "9", "fleet": "blue"}
     *nodes, viewer = plan.processes(values)
     assert [node.namespace for node in nodes] == ["site/r0", "site/r1", "site"]
-    client, _, aggregator = (given_gold_settings(make_parser().parse_args(n.words)) for n in nodes)
+    client, _, aggregator = (
+        given_settings(make_parser().parse_args(n.words), GoldSettings) for n in nodes
+    )
     assert client == {"window": "9", "fleet": "blue"}
     assert aggregator == {"clusters": "4", "fleet": "blue"}
     assert "observations:=seen" in nodes[0].ros_args

@@ -3,7 +3,8 @@
 import pytest
 import yaml
 
-from csclust_ros.cli.options import given_settings, make_parser
+from csclust_ros.cli.options import make_parser
+from csclust_ros.cli.parser import given_settings
 from csclust_ros.errors import InputError
 from csclust_ros.launching import plans
 from csclust_ros.settings import RobotSettings

@@ -11,7 +11,7 @@ from dataclasses import asdict, astuple, replace
 import numpy as np
 from tqdm import tqdm
 
-from csclust_ros.cli.options import given_settings
+from csclust_ros.cli.parser import given_settings
 from csclust_ros.cli.ros import ros_running
 from csclust_ros.errors import InputError
 from csclust_ros.files.bag_reader import is_bag, read_bag_positions
@@ -37,7 +37,8 @@ log = logging.getLogger(__name__)
 
 def simulate(options: Namespace) -> None:
     with ExitStack() as stack:
-        Run(options, MAX_ROBOTS, stack).over(MemoryTransport(), lambda _: None)
+        summary = Run(options, MAX_ROBOTS, stack).over(MemoryTransport(), lambda _: None)
+    print(summary)  # only now, so that a closed pipe cannot cost the results
 
 
 def swarm(options: Namespace) -> None:
@@ -48,7 +49,8 @@ def swarm(options: Namespace) -> None:
         from csclust_ros.nodes.swarm import Swarm
 
         nodes = Swarm(context, run.robots.charter, run.robots.names, bool(options.markers), bag)
-        run.over(nodes, nodes.publish)
+        summary = run.over(nodes, nodes.publish)
+    print(summary)
 
 
 class Run:
@@ -67,7 +69,8 @@ class Run:
         self.robots = make_robots(in_space(settings, self._space), arena, names, options.seed)
         self._folder = stack.enter_context(staged(options.out)) if options.out else None
 
-    def over(self, transport: Transport, publish: Callable[[RoundResult], None]) -> None:
+    def over(self, transport: Transport, publish: Callable[[RoundResult], None]) -> str:
+        """Returns a summary of the last round."""
         options, frames = self._options, self._recording.frames
         self._log_start()
         results = play(
@@ -79,10 +82,9 @@ class Run:
             results = written(results, self._folder, self.robots.names, described, self._space)
         for last in tqdm(results, "rounds", len(frames), leave=False, disable=None):
             publish(last)
-        print(f"Round {len(frames)} of {len(frames)}: {headline(last)}")
-        print("Traffic: {:,} packets, {:,} scalars, {:,} bytes".format(*astuple(last.traffic)))
-        for line in coalition_lines(last, self._space):
-            print(line)
+        title = f"After {len(frames)} round{'s' * (len(frames) > 1)}: {headline(last)}"
+        traffic = "Traffic: {:,} packets, {:,} scalars, {:,} bytes".format(*astuple(last.traffic))
+        return "\n".join([title, traffic, *coalition_lines(last, self._space)])
 
     def _log_start(self) -> None:
         names, charter = self.robots.names, self.robots.charter

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 from tqdm import tqdm
 
-from csclust_ros.cli.gold_options import given_gold_settings
+from csclust_ros.cli.parser import given_settings
 from csclust_ros.errors import InputError
 from csclust_ros.files.features import read_features
 from csclust_ros.files.gold_results import cluster_lines, write_gold_results
@@ -23,7 +23,7 @@ log = logging.getLogger(__name__)
 
 
 def gold(options: Namespace) -> None:
-    settings = GoldSettings(**given_gold_settings(options))
+    settings = GoldSettings(**given_settings(options, GoldSettings))
     columns, tables = _read(options.files, [name.lower() for name in listed(options.ignore)])
     rows = sum(map(len, tables))
     if (settings.clusters or 0) > rows:

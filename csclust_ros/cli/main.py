@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import importlib
 import logging
 import os
@@ -24,6 +25,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     ours = words.index("--ros-args") if "--ros-args" in words else len(words)
     # Must precede numpy: on matrices this small, BLAS threads only spin.
     os.environ.setdefault("OMP_NUM_THREADS", "1")
+    gc.set_threshold(100_000)  # or it walks every imported object again and again
     logging.basicConfig(format="csclust: %(message)s")
     logging.getLogger("csclust_ros").setLevel(logging.INFO)
     interrupt = _Interrupt()
@@ -46,10 +48,14 @@ def main(arguments: Sequence[str] | None = None) -> int:
         if isinstance(error, BrokenPipeError):  # such as into head
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
             return 1
+        if isinstance(error, ModuleNotFoundError):
+            error = InputError(f"{options.command} needs {error.name}, which is not installed")
         if not isinstance(error, (InputError, OSError)):
             raise
         print("csclust: error:", " ".join(str(error).split()), file=sys.stderr)
         return BAD_INPUT
+    finally:
+        gc.freeze()  # which spares one more walk at exit
 
 
 class _Interrupt:

@@ -4,11 +4,10 @@ from __future__ import annotations
 
 import argparse
 from pathlib import Path
-from typing import Any
 
 from csclust_ros import __version__
-from csclust_ros.cli.gold_options import add_gold_commands
 from csclust_ros.cli.parser import Parser
+from csclust_ros.gold_settings import AGGREGATOR_NODE, CLIENT, CLIENT_NODE, SERVER, GoldSettings
 from csclust_ros.settings import MAX_CLUSTERS, MAX_ROBOTS, RobotSettings, Settings
 
 MAX_ROUNDS = 1_000_000
@@ -24,7 +23,7 @@ def make_parser() -> Parser:
         added.set_defaults(module=module)  # which has a function of the command's name
         return added
 
-    add_settings(command("robot", "ros", "Run one robot's node."), RobotSettings)
+    command("robot", "ros", "Run one robot's node.").add_settings(RobotSettings)
     add_swarm_options(command("swarm", "fleet", "Run one ROS 2 node for each robot, over DDS."))
     add_fleet_options(command("simulate", "fleet", "Run the same protocol over in-memory links."))
 
@@ -60,7 +59,20 @@ def make_parser() -> Parser:
     plot.add_argument("--out", type=Path, required=True, metavar="DIR", help="Folder to write to.")
     plot.add_number("--round", None, (0, 2**32), "R", "The round to draw. Default: the last.")
 
-    add_gold_commands(command)
+    gold = command("gold", "gold", "Cluster several clients' tables from one summary of each.")
+    gold.add_argument(
+        "files", nargs="+", type=Path, metavar="CLIENT_FILE", help="A table of numeric columns."
+    )
+    gold.add_argument("--out", type=Path, required=True, metavar="DIR", help="Folder to write to.")
+    gold.add_argument(
+        "--ignore", default="", metavar="NAMES", help="Columns to leave out, with commas between."
+    )
+    gold.add_settings(GoldSettings, dict.fromkeys(SERVER + CLIENT))
+
+    client = command("gold-client", "ros", "Run the node that summarises and labels points.")
+    client.add_settings(GoldSettings, CLIENT_NODE)
+    aggregator = command("gold-aggregator", "ros", "Run the node that clusters summaries.")
+    aggregator.add_settings(GoldSettings, AGGREGATOR_NODE)
 
     train = command("train", "train", "Train a decoder. Run it again to resume.")
     train.add_argument("--out", type=Path, required=True, metavar="DIR", help="Folder to write to.")
@@ -86,24 +98,6 @@ def make_parser() -> Parser:
     return parser
 
 
-def add_settings(parser: Parser, kind: type[Settings]) -> list[argparse.Action]:
-    shapes: dict[type, dict[str, Any]] = {
-        bool: {"action": argparse.BooleanOptionalAction},
-        tuple: {"nargs": 4, "metavar": ("XMIN", "YMIN", "XMAX", "YMAX")},
-    }
-    return [
-        parser.add_argument(
-            f"--{name.replace('_', '-')}", help=spec.description, **shapes.get(spec.kind, {})
-        )
-        for name, spec in kind.specs().items()
-    ]
-
-
-def given_settings(options: argparse.Namespace, kind: type[Settings]) -> dict[str, Any]:
-    values = {name: getattr(options, name) for name in kind.specs()}
-    return {name: value for name, value in values.items() if value is not None}
-
-
 def add_fleet_options(parser: Parser) -> list[argparse.Action]:
     add, add_number = parser.add_argument, parser.add_number
     return [
@@ -126,7 +120,7 @@ def add_fleet_options(parser: Parser) -> list[argparse.Action]:
         add_number("--seed", None, (0, 2**63 - 1), "S", "Fixes every draw, even the blur."),
         add("--out", type=Path, metavar="DIR", help="Write assignments.csv and report.json here."),
         add("--params-file", type=Path, metavar="FILE", help="Settings, as config/defaults.yaml."),
-        *add_settings(parser, Settings),
+        *parser.add_settings(Settings),
     ]
 
 

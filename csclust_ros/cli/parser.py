@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import argparse
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, NoReturn
 
 from csclust_ros.errors import InputError
-from csclust_ros.settings import Spec
+from csclust_ros.settings import Checked, Spec
 
 
 class Parser(argparse.ArgumentParser):
@@ -28,6 +28,26 @@ class Parser(argparse.ArgumentParser):
         return self.add_argument(
             name, type=_checker(name, spec), default=default, metavar=metavar, help=doc
         )
+
+    def add_settings(self, kind: type[Checked], names: Iterable[str] = ()) -> list[argparse.Action]:
+        """An option for each of these settings, or for all. `given_settings` collects them."""
+        shapes: dict[type, dict[str, Any]] = {
+            bool: {"action": argparse.BooleanOptionalAction},
+            tuple: {"nargs": 4, "metavar": ("XMIN", "YMIN", "XMAX", "YMAX")},
+        }
+        actions = []
+        for name in names or kind.specs():
+            spec = kind.specs()[name]
+            shown = "auto" if spec.default is None else spec.default
+            doc = spec.description + (f" Default: {shown}." if shown != "" else "")
+            option = f"--{name.replace('_', '-')}"
+            actions.append(self.add_argument(option, help=doc, **shapes.get(spec.kind, {})))
+        return actions
+
+
+def given_settings(options: argparse.Namespace, kind: type[Checked]) -> dict[str, Any]:
+    values = {name: getattr(options, name, None) for name in kind.specs()}
+    return {name: value for name, value in values.items() if value is not None}
 
 
 def _checker(name: str, spec: Spec) -> Callable[[str], Any]:

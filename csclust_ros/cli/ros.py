@@ -7,8 +7,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
 
-from csclust_ros.cli.options import given_settings
+from csclust_ros.cli.parser import given_settings
 from csclust_ros.errors import InputError
+from csclust_ros.gold_settings import GoldSettings
 from csclust_ros.settings import RobotSettings
 
 
@@ -57,6 +58,20 @@ def record(options: Namespace) -> None:
         node = RecorderNode(context, bag)
         _spin(node)
         node.drain()
+
+
+def gold_client(options: Namespace) -> None:
+    with ros_running(options) as context:
+        from csclust_ros.nodes.gold_client import ClientNode
+
+        _spin(ClientNode(context, given_settings(options, GoldSettings)))
+
+
+def gold_aggregator(options: Namespace) -> None:
+    with ros_running(options) as context:
+        from csclust_ros.nodes.gold_aggregator import AggregatorNode
+
+        _spin(AggregatorNode(context, given_settings(options, GoldSettings)))
 
 
 def status(options: Namespace) -> None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import logging
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -85,10 +85,10 @@ def read_bag(path: Path, wanted: Callable[[str, str], bool]) -> Iterator[Entry]:
             ) from None
 
 
-def read_tracks(path: Path, frame: str) -> dict[str, Track]:
+def read_tracks(path: Path, frame: str, entries: Iterable[Entry] | None = None) -> dict[str, Track]:
     """One track for each namespace with a pose topic, in `frame` where there is a choice."""
     poses: defaultdict[tuple[str, str], list[tuple[int, float, float, float]]] = defaultdict(list)
-    for topic, _, time, message in read_bag(path, is_position):
+    for topic, _, time, message in read_bag(path, is_position) if entries is None else entries:
         place = getattr(message.pose, "pose", message.pose).position
         if not (abs(place.x) <= MAX_COORDINATE and abs(place.y) <= MAX_COORDINATE):
             raise InputError(f"{path}: {topic} at {time / 1e9:.3f} s is ({place.x}, {place.y})")

@@ -9,8 +9,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import astuple, dataclass, field
 from pathlib import Path
 
-from csclust_ros.cli.gold_options import add_gold_settings
-from csclust_ros.cli.options import add_settings, add_swarm_options
+from csclust_ros.cli.options import add_swarm_options
 from csclust_ros.cli.parser import Parser
 from csclust_ros.errors import InputError
 from csclust_ros.files.documents import read_yaml
@@ -52,7 +51,7 @@ class Plan:
 
 
 def robot() -> Plan:
-    actions = add_settings(Parser(), RobotSettings)
+    actions = Parser().add_settings(RobotSettings)
 
     def processes(values: Values) -> list[Process]:
         remaps = ["-r", "/tf:=tf", "-r", "/tf_static:=tf_static"] * _is_true(values, "remap_tf")
@@ -65,7 +64,7 @@ def robot() -> Plan:
 
 
 def fleet(default_parameters: str = "") -> Plan:
-    actions = [a for a in add_settings(Parser(), RobotSettings) if a.dest != "robot_id"]
+    actions = [a for a in Parser().add_settings(RobotSettings) if a.dest != "robot_id"]
 
     def processes(values: Values) -> list[Process]:
         recording = read_positions(Path(values["positions"])).for_rounds(1)
@@ -75,7 +74,7 @@ def fleet(default_parameters: str = "") -> Plan:
                 "processes of their own: use swarm.launch.py"
             )
         settings, words = _settings(values), ["robot", *_words(actions, values)]
-        if not (settings.arena or settings.map_file):
+        if not (settings.arena or settings.map_file or settings.projection):
             tight = Arena.around(recording.points)
             margins = [0.1 * tight.side * sign for sign in (-1, -1, 1, 1)]
             words += [
@@ -117,7 +116,9 @@ def swarm() -> Plan:
 
 
 def gold() -> Plan:
-    client, aggregator = (add_gold_settings(Parser(), n) for n in (CLIENT_NODE, AGGREGATOR_NODE))
+    client, aggregator = (
+        Parser().add_settings(GoldSettings, n) for n in (CLIENT_NODE, AGGREGATOR_NODE)
+    )
 
     def processes(values: Values) -> list[Process]:
         prefix, spaces = values["namespace"].rstrip("/"), listed(values["clients"])

@@ -70,6 +70,7 @@ def charter(sender: str, held: Charter) -> msg.Charter:
         arena=[float(bound) for bound in astuple(held.arena)],
         clusters=settings.clusters or 0,
         min_separation=settings.min_separation,
+        preset=settings.preset,
         sketch_size=settings.sketch_size,
         agreement=settings.agreement,
         blur=settings.blur,
@@ -87,14 +88,23 @@ def differences(ours: msg.Charter, theirs: msg.Charter) -> str:
             else value
         )
 
-    names = ("arena", "frame", "fleet", "clusters", "agreement", "min_separation", "sketch_size")
+    names = (
+        "arena",
+        "frame",
+        "fleet",
+        "preset",
+        "clusters",
+        "agreement",
+        "min_separation",
+        "sketch_size",
+    )
     return (
         ", ".join(
             f"{name} is {shown(theirs, name)} there and {shown(ours, name)} here"
             for name in names
             if shown(theirs, name) != shown(ours, name)
         )
-        or "it runs another release"
+        or "it runs another release, or another model of preset paper"
     )
 
 

@@ -11,7 +11,7 @@ from rclpy.parameter import Parameter
 
 from csclust_ros.errors import InputError
 from csclust_ros.gold_settings import GoldSettings, check_gold_parameters
-from csclust_ros.settings import RobotSettings, check_parameters
+from csclust_ros.settings import Checked, RobotSettings, check_parameters
 
 
 def declare_settings(node: Node, options: dict[str, Any]) -> RobotSettings:
@@ -34,7 +34,7 @@ def _overrides(node: Node) -> dict[str, Any]:
     return {name: parameter.value for name, parameter in node._parameter_overrides.items()}
 
 
-def _declare(node: Node, settings: RobotSettings | GoldSettings, names: Iterable[str]) -> None:
+def _declare(node: Node, settings: Checked, names: Iterable[str]) -> None:
     for name in names:
         spec, value = settings.specs()[name], getattr(settings, name)
         descriptor = ParameterDescriptor(
