@@ -15,9 +15,9 @@ from csclust_ros.protocol.measurement import GRID_SIDE, GridMeasurement, grid_ce
 from csclust_ros.simulation.scenes import paper_scene
 from csclust_ros.training.recipes import Exported, Recipe
 
-STEPS_PER_CLUSTER = 600  # of four batches each
+STEPS_PER_CLUSTER = 750  # of four batches each
 BATCH = 128
-RATES = (3e-3, 3e-4)
+RATES = {0.0: 3e-3, 0.8: 3e-4, 1.0: 0.0}  # by progress; the paper stops at the second
 SIZES = (72, 144)  # the paper's 14 and 7 times compression; the smaller is a prefix of the larger
 ROBOTS = (300, 1500)
 # Of the matrix, within [-1, 1]. What remains of a learned one's start is only noise.
@@ -46,6 +46,17 @@ class PaperNetwork(nn.Module):
         return 0.5 + self.layers(self.gain * sketches).unflatten(1, (-1, 2)) / 4
 
 
+class HalfLinear(nn.Module):
+    """A trained layer whose weights are stored in 16 bits, which halves its part of the file."""
+
+    def __init__(self, trained: nn.Linear) -> None:
+        super().__init__()
+        self.weight, self.bias = nn.Buffer(trained.weight.detach().half()), trained.bias
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        return nn.functional.linear(inputs, self.weight.float(), self.bias)
+
+
 class WithMatrix(nn.Module):
     """The saved form, which also gives the matrix: a model and its measurement stay together."""
 
@@ -53,6 +64,9 @@ class WithMatrix(nn.Module):
         super().__init__()
         self.network = copy.deepcopy(trained)
         del self.network.matrix
+        for place, layer in enumerate(trained.layers):
+            if isinstance(layer, nn.Linear):
+                self.network.layers[place] = HalfLinear(layer)
         self.entries = nn.Buffer(
             (127 * trained.matrix.detach().clamp(-1, 1)).round().to(torch.int8)
         )
@@ -89,7 +103,7 @@ def paper_recipe(seed: int, steps: int | None, clusters: int, learn_matrix: bool
             yield hungarian_loss(network(shares @ network.matrix * kept), wanted)
 
     def rate(step: int) -> float:
-        return float(np.interp(step, (0, card.steps), RATES))
+        return float(np.interp(step, card.steps * np.array(list(RATES)), list(RATES.values())))
 
     def exported() -> Exported:
         inputs = {"sketches": (torch.rand(3, SIZES[1]), {0: "batch"})}
