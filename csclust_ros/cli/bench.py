@@ -16,8 +16,8 @@ COMPARISON = (
     *("baselines", "steps", "compression", "scale", "real", "decoders"),
     *("frontier", "flooding", "lvp", "privacy"),
 )
-QUICK = (*COMPARISON, "gold", "speed")  # what --quick runs when no part is named
-PARTS = ("paper", "cost", "robot", "fleets", "networks", "changes", "data", *QUICK)
+QUICK = ("paper", *COMPARISON, "gold", "speed")  # what --quick runs when no part is named
+PARTS = (*QUICK, "cost", "robot", "fleets", "networks", "changes", "data")
 NEEDS = {"cost": "baseline", "data": "data", "real": "data"}
 
 

@@ -29,7 +29,7 @@ PATIENT_MERGING = MERGING.but("Merging k-means, 12 steps", steps=12, repeats=3, 
 
 
 def figures(bench: Bench) -> Iterator[Result]:
-    benchmark = Comparison(bench, 30)
+    benchmark = Comparison(bench, 50)
     consensus = CONSENSUS.but("Consensus k-means, paper's budget")
     kmeans = [consensus, CHEAP_CONSENSUS, RICH_MERGING, MERGING.but("Merging k-means, our budget")]
     yield from benchmark.tables(

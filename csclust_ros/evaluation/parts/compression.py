@@ -7,12 +7,12 @@ from collections.abc import Iterator
 from csclust_ros.evaluation import published
 from csclust_ros.evaluation.comparison import Comparison, by_traffic
 from csclust_ros.evaluation.figures import Bench, Curve, Panel, Plot, Result
-from csclust_ros.evaluation.methods import DEFAULT, MAE, PRESET
+from csclust_ros.evaluation.methods import AS_PUBLISHED, DEFAULT, MAE
 from csclust_ros.evaluation.parts.steps import PRESET_14X, SCENES, with_steps
 
 FAMILIES = {
     "Default": (DEFAULT, DEFAULT.but("Default, size 48", sketch_size=48)),
-    "Paper preset": (PRESET.but("Paper preset, 7x"), PRESET_14X),
+    "Paper preset": (AS_PUBLISHED.but("Paper preset, 7x"), PRESET_14X),
 }
 
 

@@ -9,7 +9,7 @@ from csclust_ros.evaluation.comparison import Comparison
 from csclust_ros.evaluation.figures import Bench, Curve, Panel, Plot, Result
 from csclust_ros.evaluation.methods import CONSENSUS, DEFAULT, MERGING, METRICS, PRESET, Case
 
-SCENES = {1000: 30, 3000: 5, 5000: 5}
+SCENES = {1000: 50, 3000: 5, 5000: 5}
 METHODS = (DEFAULT, PRESET, CONSENSUS, MERGING)
 PLOTTED = ("ARI", "NMI", "Silhouette", "Davies-Bouldin")
 

@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from csclust_ros.evaluation import published
 from csclust_ros.evaluation.comparison import Comparison
 from csclust_ros.evaluation.figures import Bench, Curve, Panel, Plot, Result
-from csclust_ros.evaluation.methods import ARI, DEFAULT, MAE, METRICS, PRESET, Method
+from csclust_ros.evaluation.methods import ARI, AS_PUBLISHED, DEFAULT, MAE, METRICS, Method
 
 SCENES = 20
-PRESET_14X = PRESET.but("Paper preset, 14x", sketch_size=72)  # as in the published tables
+PRESET_14X = AS_PUBLISHED.but("Paper preset, 14x", sketch_size=72)  # the published tables' size
 
 
 def with_steps(method: Method, quick: bool) -> dict[int, Method]:
