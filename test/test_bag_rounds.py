@@ -39,7 +39,7 @@ class Recorder(MemoryTransport):
 
     def write(self, path, heard):
         settings = self.charter.settings
-        names = ("fleet", "frame", "min_separation", "sketch_size", "agreement", "blur")
+        names = ("fleet", "frame", "preset", "min_separation", "sketch_size", "agreement", "blur")
         values = {name: getattr(settings, name) for name in names}
         values |= {"arena": np.array(settings.arena), "clusters": settings.clusters or 0}
         charter = message(CHARTER, sender="0", settings=self.charter.digest, **values)
@@ -93,7 +93,7 @@ def test_a_robot_that_the_recorder_found_late_does_not_put_others_in_the_wrong(t
 
 
 @pytest.mark.parametrize(("decoder", "size"), [("onnx", 72), ("l1", 24)])
-def test_the_papers_preset_is_told_from_the_digest(tmp_path, decoder, size):
+def test_the_papers_measurement_is_told_from_the_digest(tmp_path, decoder, size):
     recorder = Recorder(groups(4, 4), preset="paper", decoder=decoder, sketch_size=size)
     bag = recorder.write(tmp_path / "bag", recorder.heard)
     assert (audit := audit_bag(bag, "onnx")).checked == WATCHED and not audit.differences

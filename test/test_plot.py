@@ -27,7 +27,8 @@ GROUPS = np.array([(103, -2), (116, 3)])
 @pytest.fixture
 def run(monkeypatch, capsys):
     """In this process, which saves importing matplotlib each time."""
-    monkeypatch.setattr("signal.signal", lambda *_: None)
+    for lasting_change in ("signal.signal", "gc.set_threshold", "gc.freeze"):
+        monkeypatch.setattr(lasting_change, lambda *_: None)
 
     def command(*words, expect=0):
         assert main(list(map(str, words))) == expect

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import zip_longest
 from pathlib import Path
@@ -23,8 +22,9 @@ from csclust_ros.protocol.gate import Batch, Gate
 from csclust_ros.protocol.measurement import OPENING_SIZE
 from csclust_ros.protocol.packet import Packet
 from csclust_ros.settings import Settings
+from csclust_ros.topics import is_position
 
-PACKET, CHARTER, DECISION = (
+OURS = PACKET, CHARTER, DECISION = tuple(
     f"csclust_ros/msg/{name}" for name in ("Packet", "Charter", "Coalition")
 )
 NEVER = np.iinfo(np.int64).max  # [ns]
@@ -49,9 +49,10 @@ class RoundPackets:
 class RecordedFleet:
     def __init__(self, path: Path, decoder: str) -> None:
         entries: defaultdict[str, list[Entry]] = defaultdict(list)
-        for entry in read_bag(path, lambda _, kind: kind in (PACKET, CHARTER, DECISION)):
-            entries[entry.kind].append(entry)
-        for kind in (PACKET, CHARTER, DECISION):
+        # In one pass, since opening a bag of many topics takes longer than reading it.
+        for entry in read_bag(path, lambda topic, kind: kind in OURS or is_position(topic, kind)):
+            entries[entry.kind if entry.kind in OURS else "poses"].append(entry)
+        for kind in OURS:
             if not entries[kind]:
                 raise InputError(f"{path} has no {kind} messages, so it holds no fleet's rounds")
         self.charter = _charter(path, [entry.message for entry in entries[CHARTER]], decoder)
@@ -60,7 +61,7 @@ class RecordedFleet:
         self.joined_late: dict[str, int] = {}  # the round in which a sender's start was missed
         self.last_heard: dict[str, int] = {}  # [ns]
         self._sort_packets(entries[PACKET])
-        self._tracks = read_tracks(path, self.charter.settings.frame)
+        self._tracks = read_tracks(path, self.charter.settings.frame, entries["poses"])
 
     def track(self, topic: str) -> Track | None:
         """The poses of the robot that decides on `topic`, if it has any in the fleet's frame."""
@@ -117,16 +118,15 @@ def read_bag_results(path: Path) -> Results:
 def _charter(path: Path, messages: list[Any], decoder: str) -> Charter:
     if len({message.settings for message in messages}) > 1:
         raise InputError(f"{path} holds robots with different settings: record one fleet at a time")
-    names = ("fleet", "frame", "min_separation", "sketch_size", "agreement", "blur")
+    names = ("fleet", "frame", "preset", "min_separation", "sketch_size", "agreement", "blur")
     values = {name: getattr(messages[0], name) for name in names}
     settings = Settings(clusters=messages[0].clusters or None, **values)
     arena = Arena(*messages[0].arena.tolist())
-    # Only the digest tells the measurement, which the paper's preset takes from its decoder.
-    for preset, model in (("default", decoder), ("paper", decoder), ("paper", "l1")):
-        with suppress(InputError):
-            charter = make_charter(replace(settings, preset=preset, decoder=model), arena)
-            if charter.digest == messages[0].settings:
-                return charter
+    # The paper's preset takes its measurement from the decoder, and only the digest tells which.
+    for model in ("l1", decoder) if settings.preset == "paper" else (decoder,):
+        charter = make_charter(replace(settings, decoder=model), arena)
+        if charter.digest == messages[0].settings:
+            return charter
     raise InputError(
         f"{path} has packets of another release, or of preset paper with another decoder"
     )
