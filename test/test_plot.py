@@ -179,7 +179,7 @@ def test_bad_input_exits_2_and_writes_nothing(run, results, tmp_path):
     report = json.loads((results / "report.json").read_text())
     del report["rounds"][2]["status"]
     (results / "report.json").write_text(json.dumps(report))
-    assert "'status' is missing" in refusal(results)
+    assert "no status" in refusal(results)
     shutil.copy(tmp_path / "p.csv", tmp_path / "cut.mcap")
     assert "not a whole bag" in refusal(tmp_path / "cut.mcap")
 

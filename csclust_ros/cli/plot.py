@@ -10,11 +10,8 @@ from pathlib import Path
 from csclust_ros.errors import InputError
 from csclust_ros.files.bag_reader import STORAGE_SUFFIXES
 from csclust_ros.files.bag_rounds import read_bag_results
-from csclust_ros.files.documents import checked_json
-from csclust_ros.files.geography import Geography
-from csclust_ros.files.results import RESULTS_FORMAT, Results, SavedRound, read_results
+from csclust_ros.files.results import Results, SavedRound, read_results
 from csclust_ros.files.staging import staged
-from csclust_ros.files.text import MAX_FILE_BYTES
 from csclust_ros.plotting.fleet import plot_fleet
 
 
@@ -50,21 +47,22 @@ def _gold(source: Path, number: int | None) -> Callable[[Path], None]:
 def _fleet(source: Path, number: int | None) -> Callable[[Path], None]:
     files = list(source.iterdir()) if source.is_dir() else [source]
     if (source / "assignments.csv").exists():
-        results, geography = read_results(source), _geography(source)
+        results = _checked(read_results(source), source)
     elif any(file.suffix in STORAGE_SUFFIXES for file in files):
-        results, geography = read_bag_results(source), None
+        results = read_bag_results(source)
     else:
         raise InputError(f"{source} is neither a bag nor the --out folder of a run")
-    return partial(plot_fleet, results, _round(results, number), geography)
+    return partial(plot_fleet, results, _round(results, number))
 
 
-def _geography(folder: Path) -> Geography | None:
-    """The report's map, if it has one. This also checks what the pictures' headings quote."""
-    with checked_json(folder / "report.json", "a report", RESULTS_FORMAT, MAX_FILE_BYTES) as report:
-        numbers = [(entry["round"], entry["status"]["agreed"]) for entry in report["rounds"]]
-        if any(type(number) is not int for pair in numbers for number in pair):
-            raise ValueError("round and agreed must be whole numbers")
-        return Geography(**report["geography"]) if "geography" in report else None
+def _checked(results: Results, source: Path) -> Results:
+    """For what the pictures' headings quote from the report."""
+    for saved in results.rounds:
+        status = saved.report.get("status")
+        agreed = status.get("agreed") if isinstance(status, dict) else None
+        if not (isinstance(saved.report.get("round"), int) and isinstance(agreed, int)):
+            raise InputError(f"{source / 'report.json'} has a round with no number or no status")
+    return results
 
 
 def _round(results: Results, number: int | None) -> SavedRound:

@@ -14,7 +14,6 @@ from matplotlib.figure import Figure
 from PIL import Image
 from tqdm import tqdm
 
-from csclust_ros.files.geography import Geography
 from csclust_ros.files.results import Results, SavedRound
 from csclust_ros.plotting.coalitions import draw_coalitions
 from csclust_ros.plotting.convergence import draw_convergence, spaced
@@ -32,13 +31,11 @@ NO_DITHER: Any = 0  # Ubuntu 22.04's Pillow has no Image.Dither
 FRAME_MILLISECONDS, TOTAL_MILLISECONDS = (100, 600), 12_000
 
 
-def plot_fleet(
-    results: Results, chosen: SavedRound, geography: Geography | None, folder: Path
-) -> None:
+def plot_fleet(results: Results, chosen: SavedRound, folder: Path) -> None:
     """Draw the round `chosen`, and an animation of all."""
     assert results.settings.arena
     arena = Arena(*results.settings.arena)
-    view = View(arena, results.axes, geography)
+    view = View(arena, results.axes, results.geography)
     density = decode_density(results.settings, arena, chosen.sketch)
 
     def coalitions(axes: Axes) -> None:
