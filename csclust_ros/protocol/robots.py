@@ -181,6 +181,10 @@ class Robots:
         self._checks.forget(rows, points)
         self._measured[rows] = measurement.confine(self._blur(rows, points))
         self._averaging.start(rows, measurement(self._measured[rows]))
+        # The first to start hear few: expecting a crowd, they would hardly mix, and count double.
+        self._averaging.degree[rows] = np.minimum(
+            self._averaging.degree[rows], pacing.ENOUGH_SKETCHES
+        )
         self._election.start(rows, self._answers.start(rows, self.round[rows]) + LATE * late)
         self._watch.start(rows)
         self._gathering.start(rows)
