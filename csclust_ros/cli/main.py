@@ -33,7 +33,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         signal.signal(number, interrupt)
     options = Namespace(command=None)
     try:
-        options = make_parser().parse_args(words[:ours])
+        options = make_parser().parse_args(words[:ours] or ["--help"])
         options.ros_args = words[ours:]
         # Each command's libraries load only when it runs, which keeps --help quick.
         module = importlib.import_module(f"csclust_ros.cli.{options.module}")

@@ -15,5 +15,5 @@ def replay(options: Namespace) -> int:
         print(difference)
     early = f"; {audit.unchecked} more came before the recording" if audit.unchecked else ""
     verdict = f"{len(audit.differences)} of {audit.checked} decisions differ"
-    print(f"{audit.rounds} rounds: {verdict}{early}")
+    print(f"{audit.rounds} round{'s' * (audit.rounds != 1)}: {verdict}{early}")
     return DECISIONS_DIFFER if audit.differences else 0

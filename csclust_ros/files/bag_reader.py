@@ -85,10 +85,10 @@ def read_bag(path: Path, wanted: Callable[[str, str], bool]) -> Iterator[Entry]:
             ) from None
 
 
-def read_tracks(path: Path, frame: str, entries: Iterable[Entry] | None = None) -> dict[str, Track]:
+def read_tracks(path: Path, frame: str, entries: Iterable[Entry]) -> dict[str, Track]:
     """One track for each namespace with a pose topic, in `frame` where there is a choice."""
     poses: defaultdict[tuple[str, str], list[tuple[int, float, float, float]]] = defaultdict(list)
-    for topic, _, time, message in read_bag(path, is_position) if entries is None else entries:
+    for topic, _, time, message in entries:
         place = getattr(message.pose, "pose", message.pose).position
         if not (abs(place.x) <= MAX_COORDINATE and abs(place.y) <= MAX_COORDINATE):
             raise InputError(f"{path}: {topic} at {time / 1e9:.3f} s is ({place.x}, {place.y})")
@@ -114,7 +114,7 @@ def read_tracks(path: Path, frame: str, entries: Iterable[Entry] | None = None) 
 def read_bag_positions(path: Path, frame: str, projection: Projection | None = None) -> Recording:
     """One frame a second from each robot's latest pose, starting at the first."""
     axes = axis_places(projection.columns, str(path)) if projection else [0, 1]
-    by_namespace = read_tracks(path, frame)
+    by_namespace = read_tracks(path, frame, read_bag(path, is_position))
     if not by_namespace:
         raise InputError(f"{path} has no PoseStamped, PoseWithCovarianceStamped or Odometry poses")
     for track in [track for track in by_namespace.values() if track.frame != frame][:1]:

@@ -120,10 +120,13 @@ def summarise(result: RoundResult) -> dict[str, Any]:
 
 
 def headline(result: RoundResult) -> str:
+    summary = summarise(result)
+    # An agreed table may have a row that no robot has joined.
+    joined = len(coalition_lines(result)[1:]) or summary["coalitions"]
     return (
-        "{robots} robots, {coalitions} coalitions, {status[agreed]} agreed, "
+        "{robots} robots, {joined} coalitions, {status[agreed]} agreed, "
         "{same_table} with the same table"
-    ).format(**summarise(result))
+    ).format(joined=joined, **summary)
 
 
 def coalition_lines(result: RoundResult, space: Space = None) -> list[str]:
