@@ -26,7 +26,7 @@ def draw_plot(path: Path, plot: Plot) -> None:
     """Bars are standard deviations, and published curves are dashed with hollow markers."""
     columns = 2 if len(plot.panels) == 4 else len(plot.panels)
     rows = -(-len(plot.panels) // columns)
-    size = (3.2 + 6.4 * columns**0.5, 0.6 + 4.4 * rows**0.6)
+    size = (1 + 6.4 * columns**0.5, 0.6 + 4.4 * rows**0.6)
     canvas = Canvas(size, layout="constrained")
     families = dict.fromkeys(curve.family for panel in plot.panels for curve in panel.curves)
     colours = dict(zip(families, cycle(COLOURS)))
@@ -37,9 +37,11 @@ def draw_plot(path: Path, plot: Plot) -> None:
         legend.update(
             {label: line for line, label in zip(*axes.get_legend_handles_labels(), strict=True)}
         )
-    canvas.legend(legend.values(), legend, loc="outside right center", frameon=False, fontsize=9)
+    canvas.legend(
+        legend.values(), legend, loc="center left", bbox_to_anchor=(1, 0.5), frameon=False
+    )
     canvas.suptitle(plot.title)
-    canvas.savefig(path, dpi=DPI)
+    canvas.savefig(path, dpi=DPI, bbox_inches="tight")
 
 
 def _draw_panel(axes: Axes, panel: Panel, colours: dict[str, str]) -> None:
@@ -48,7 +50,8 @@ def _draw_panel(axes: Axes, panel: Panel, colours: dict[str, str]) -> None:
         x, y, deviation = np.array([(at, *spread) for at, spread in curve.points]).T
         colour, marker = colours[curve.family], MARKERS[drawn[curve.family, curve.published]]
         drawn[curve.family, curve.published] += 1
-        axes.vlines(x, y - deviation, y + deviation, colour, alpha=0.3)
+        shown = y >= (panel.limits[0] if panel.limits else -np.inf)
+        axes.vlines(x[shown], (y - deviation)[shown], (y + deviation)[shown], colour, alpha=0.3)
         axes.plot(
             x,
             y,

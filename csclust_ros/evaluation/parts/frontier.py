@@ -50,7 +50,7 @@ def figures(bench: Bench) -> Iterator[Result]:
     ):
         curves.append(Curve(name, by_traffic([row.metrics for row in rows], ARI), family, True))
     panels = [
-        Panel("Million scalars", "ARI", curves, "x", (0.45, 1.01)),
+        Panel("Million scalars", "ARI", curves, "x", (0.3, 1.01)),
         Panel("Million scalars", "ARI, enlarged", curves, "x", (0.96, 1.001)),
     ]
     yield Plot("frontier", "Quality against traffic: 1000 robots, 10 clusters, k given", panels)

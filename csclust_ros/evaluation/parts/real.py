@@ -15,12 +15,13 @@ from csclust_ros.evaluation.methods import (
     MERGING,
     METRICS,
     PRESET,
-    RICH_MERGING,
     Recorded,
 )
 
 SETS = {"fish": ("fish.csv", 10), "pedestrians": ("ucy_students.csv", 3)}
-DISTRIBUTED = (DEFAULT, PRESET, CONSENSUS, MERGING, RICH_MERGING, FLOODING)
+# With no groups to hold them, centres drift in each merge, so a budget is best spent on slots.
+FINE_MERGING = MERGING.but("Merging k-means, 120 centres", slots=120, steps=3)
+DISTRIBUTED = (DEFAULT, PRESET, CONSENSUS, MERGING, FINE_MERGING, FLOODING)
 
 
 def figures(bench: Bench) -> Iterator[Result]:
