@@ -111,8 +111,8 @@ def figures(bench: Bench) -> Iterator[Figure]:
     flicker, flaps, traffic = bench.mean(28, standing_still)
     yield Figure("At rest, k = 2 to 15: share of rounds in which k changes", flicker, "", traffic)
     yield Figure("At rest: share of robots that leave a coalition and return", flaps)
-    for stride, target in ((0, "<= 1"), (0.001, "<= 1"), (0.002, "")):
-        score, same, traffic = bench.mean(10, partial(tracking, stride=stride))
+    for stride, target in ((0.001, "<= 1"), (0.002, "")):
+        score, same, traffic = bench.mean(30, partial(tracking, stride=stride))
         what = f"Moves of {stride} a round: million scalars (ARI {score:.3f}, {same:.1%} agreed)"
         yield Figure(what, traffic, target)
     for share in (0.1, 0.05, 0.025):
