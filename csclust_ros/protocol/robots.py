@@ -205,10 +205,8 @@ class Robots:
         if not (checks.active.any() or (batch.ticket >= CHECKING).any()):
             return heard
         in_round, tickets = self._in_round(heard), batch.ticket[heard.indices]
-        other = (
-            in_round & checks.active[heard.receivers] & (tickets != checks.ticket[heard.receivers])
-        )
-        self._start_full(np.unique(heard.receivers[other]))
+        other = checks.active[heard.receivers] & (tickets != checks.ticket[heard.receivers])
+        self._start_full(np.unique(heard.receivers[in_round & other]))
         alike = heard.where(in_round & (self._phase[heard.receivers] == VERIFYING))
         self._lonely[alike.receivers] = False
         checks.averaging.hear(alike, self.charter.measurement.outline(batch.sketches))
@@ -330,9 +328,8 @@ class Robots:
         # Measurements alone sum exactly on two-way links; estimates make up for one-way links.
         parts = (self.charter.measurement(self._measured[rows]) + self.estimates[rows]) / 2
         means, robots, ways, unanswered = self._gathering.totals(rows, parts, self._election)
-        self._outbox.owe(
-            rows[unanswered], 1
-        )  # a neighbour behind may not know that gathering has begun
+        # A neighbour behind may not know that gathering has begun.
+        self._outbox.owe(rows[unanswered], 1)
         weights = np.minimum(robots / ways, MAX_WEIGHT)
         changed = self._gathering.note(rows, means, weights, self._election.hops[rows] == 0)
         self._news_age[rows[changed]] = self._age[rows[changed]]
@@ -392,9 +389,8 @@ class Robots:
         degree, may_skip = self._averaging.degree[rows], self._may_skip(rows)
         skipping = may_skip & (self._rng.random(len(rows)) > pacing.relay_chance(degree))
         skipping &= self._election.hops[rows] > 0
-        self._outbox.owe(
-            rows, pacing.table_repeats(degree, self._gathering.active[rows]) * ~skipping
-        )
+        repeats = pacing.table_repeats(degree, self._gathering.active[rows])
+        self._outbox.owe(rows, repeats * ~skipping)
         content = rows[may_skip & (self._answers.status[rows] == Status.AGREED)]
         self._checks.remember(content, self._table[content], self._averaging)
 
