@@ -68,6 +68,7 @@ EXTRAS = {
         "hypothesis",
         "import-linter",
         "mypy",
+        "pandas",
         "pytest<9.1",
         "pytest-xdist",
         "ruff",

@@ -64,6 +64,9 @@ def keep_groups(
     used, found = kept.centres[0, :, 0] < FAR, fresh[:, fresh[0, :, 0] < FAR]
     if used.sum() == found.shape[1] or kept.crowded((1 - LOYALTY / 2) * separation)[0, used].any():
         return fresh
+    # The centre of a group that has gone would slide onto a neighbour, and split it.
+    if np.linalg.norm(kept.centres - earlier, axis=2)[0, used].max() > separation:
+        return fresh
 
     def around(centres: np.ndarray) -> np.ndarray:
         return distances(centres, grid.points[None])[0] < SUPPORT_RADIUS * separation

@@ -388,10 +388,13 @@ class Robots:
     def _relay(self, rows: np.ndarray) -> None:
         degree, may_skip = self._averaging.degree[rows], self._may_skip(rows)
         skipping = may_skip & (self._rng.random(len(rows)) > pacing.relay_chance(degree))
-        skipping &= self._election.hops[rows] > 0
+        # A second ballot may have been called by a robot that missed the first table.
+        skipping &= (self._election.hops[rows] > 0) & (self._election.ticket[rows] >= FIRST_BALLOT)
         repeats = pacing.table_repeats(degree, self._gathering.active[rows])
         self._outbox.owe(rows, repeats * ~skipping)
-        content = rows[may_skip & (self._answers.status[rows] == Status.AGREED)]
+        # With few neighbours some robot would fail the check, and the full round begin raggedly.
+        well_linked = may_skip & (degree >= pacing.STRAY_DEGREE)
+        content = rows[well_linked & (self._answers.status[rows] == Status.AGREED)]
         self._checks.remember(content, self._table[content], self._averaging)
 
     def _decode(self, rows: np.ndarray) -> None:

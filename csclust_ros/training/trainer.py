@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -18,10 +20,20 @@ MAX_GRADIENT = 0.5
 ADAM_STATE = ("step", "exp_avg", "exp_avg_sq")
 
 
+@contextmanager
+def _without_denormals() -> Iterator[None]:
+    """Adam's averages for cells that no robot visits decay into these very slow numbers."""
+    torch.set_flush_denormal(True)
+    try:
+        yield
+    finally:
+        torch.set_flush_denormal(False)
+
+
+@_without_denormals()
 def train(recipe: Recipe, checkpoint: Path) -> None:
     """Teach the recipe's network, starting from `checkpoint` if it exists."""
     torch.set_num_threads(1)  # the layers are too small to share, and one thread is repeatable
-    torch.set_flush_denormal(True)  # Adam's averages for unvisited cells decay into slow numbers
     card, network = recipe.card, recipe.network
     optimiser = torch.optim.Adam(network.parameters(), fused=True)
     first = _restore(checkpoint, recipe, optimiser) if checkpoint.exists() else 0
