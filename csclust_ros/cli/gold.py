@@ -50,9 +50,8 @@ def gold(options: Namespace) -> None:
         log.warning("the summaries hold only %d of the %d clusters", found, settings.clusters)
     how = "found" if settings.clusters is None else "given"
     print(f"Clients: {len(tables):,}. Rows: {rows:,}. Columns: {shown(columns)}")
-    print(
-        f"Clusters: {found} ({how}). Levels of the hierarchy: {', '.join(map(str, model.level_sizes))}"
-    )
+    levels = ", ".join(map(str, model.level_sizes))
+    print(f"Clusters: {found} ({how}). Levels of the hierarchy: {levels}")
     print("\n".join(cluster_lines(model, np.concatenate(leaves))))
 
 
