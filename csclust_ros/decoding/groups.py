@@ -64,9 +64,6 @@ def keep_groups(
     used, found = kept.centres[0, :, 0] < FAR, fresh[:, fresh[0, :, 0] < FAR]
     if used.sum() == found.shape[1] or kept.crowded((1 - LOYALTY / 2) * separation)[0, used].any():
         return fresh
-    # The centre of a group that has gone would slide onto a neighbour, and split it.
-    if np.linalg.norm(kept.centres - earlier, axis=2)[0, used].max() > separation:
-        return fresh
 
     def around(centres: np.ndarray) -> np.ndarray:
         return distances(centres, grid.points[None])[0] < SUPPORT_RADIUS * separation
@@ -74,7 +71,9 @@ def keep_groups(
     support = around(kept.centres) @ _if_grouped(maps[1:2])[0]
     supported = (support >= np.maximum(MIN_BELIEF * kept.shares[0], MIN_SHARE / 2))[used].all()
     nothing_new = distances(found, kept.centres).min(axis=2).max() < separation
-    merged = used.sum() > found.shape[1] and supported and nothing_new
+    # The centre of a group that has gone would slide onto a neighbour, and split it.
+    slid = np.linalg.norm(kept.centres - earlier, axis=2)[0, used].max() > separation
+    merged = used.sum() > found.shape[1] and supported and nothing_new and not slid
 
     crowd = maps[2].sum()
     unclear = crowd > MIN_CROWD and max(crowd, maps[1].ravel() @ around(found).any(axis=0)) < CLEAR
