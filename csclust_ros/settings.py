@@ -153,6 +153,9 @@ class Settings(Checked):
     period: float = setting(
         0.1, float, "Time between a robot's steps.", unit="s", least=0.001, most=60
     )
+    exact_markers: bool = setting(
+        False, bool, "RViz markers show true positions to any subscriber, instead of blurred ones."
+    )
     fleet: str = setting("", str, "A name that keeps this fleet apart from others on the network.")
     frame: str = setting("map", str, "The frame that all robots share.")
 

@@ -70,6 +70,22 @@ def test_a_fleet_forms_reports_and_survives_a_restart(observer, robot, csclust):
     assert "same id" not in processes["r0"].log() and before >= 0
 
 
+def test_markers_show_the_blurred_point_unless_exact_ones_are_asked_for(observer, robot):
+    from visualization_msgs.msg import MarkerArray
+
+    heard = observer.collect(MarkerArray, "/csclust/markers", 10)
+    for name, exact in (("shy", False), ("open", True)):
+        observer.pose(name, 3, 4)
+        robot(name, exact_markers=exact)
+
+    def shown(name):
+        robots = [array.markers[0] for array in heard]
+        return {(m.points[0].x, m.points[0].y) for m in robots if m.ns == name}
+
+    observer.until(lambda: shown("shy") and shown("open"))
+    assert shown("open") == {(3, 4)} and (3, 4) not in shown("shy")
+
+
 @pytest.mark.parametrize(
     ("kind", "profile"),
     [

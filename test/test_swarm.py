@@ -113,6 +113,18 @@ def test_hosted_and_stand_alone_robots_form_one_fleet(observer, robot, start, tm
         assert (report["coalitions"], report["status"]["agreed"]) == (3, 12)
 
 
+@pytest.mark.parametrize("exact", [False, True])
+def test_a_swarms_markers_are_blurred_by_default(observer, start, tmp_path, exact):
+    from visualization_msgs.msg import MarkerArray
+
+    heard = observer.collect(MarkerArray, "/csclust/markers", 10)
+    (tmp_path / "p.csv").write_text("x,y\n0,0\n30,30\n")
+    start("swarm", "p.csv", "--rounds", 999, "--markers", *["--exact-markers"] * exact)
+    observer.until(lambda: heard)
+    gaps = np.array([(p.x, p.y) for p in heard[0].markers[0].points]) - [(0, 0), (30, 30)]
+    assert np.abs(gaps).max() < 6 and gaps.any() != exact
+
+
 def test_markers_and_status_show_a_swarm(observer, start, csclust):
     from visualization_msgs.msg import MarkerArray
 

@@ -134,7 +134,7 @@ def add_swarm_options(parser: Parser) -> list[argparse.Action]:
         add(
             "--markers",
             action=argparse.BooleanOptionalAction,
-            help="Publish RViz markers, which show the robots' true positions.",
+            help="Publish RViz markers of the robots' blurred points and their centres.",
         ),
         add(
             "--discovery",

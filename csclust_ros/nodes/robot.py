@@ -161,8 +161,9 @@ class RobotNode(Node):
             self._find_arena()
         elif decided and position is not None and self._markers.get_subscription_count():
             arena = robot.charter.arena
+            shown = position if self._settings.exact_markers else robot.blurred
             self._markers.publish(
-                messages.markers(self._header(), self._name, position[None], decided, arena)
+                messages.markers(self._header(), self._name, shown[None], decided, arena)
             )
         self._surveys += 1
         if self._surveys % 2 == 0:

@@ -164,9 +164,8 @@ class Swarm:
                 messages.diagnostics(header, name, DiagnosticStatus.OK, summary, values)
             )
         if self._markers and last:
-            self._markers.publish(
-                messages.markers(header, name, last.frame.points, last.decisions, arena)
-            )
+            shown = last.frame.points if self._charter.settings.exact_markers else last.blurred
+            self._markers.publish(messages.markers(header, name, shown, last.decisions, arena))
 
     def _header(self) -> Header:
         stamp = self._radio.get_clock().now().to_msg()

@@ -37,6 +37,10 @@ class Robot:
     def rounds_finished(self) -> int:
         return int(self._robots.rounds_finished[0])
 
+    @property
+    def blurred(self) -> np.ndarray:
+        return self._robots.blurred(_ROW)[0]
+
     def neighbours(self) -> dict[str, float]:
         """The share of packets lost from each peer heard lately."""
         losses = self.gate.losses(since=self.steps - RECENT_STEPS)

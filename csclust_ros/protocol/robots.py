@@ -86,6 +86,10 @@ class Robots:
     def estimates(self) -> np.ndarray:
         return self._averaging.estimate
 
+    def blurred(self, rows: np.ndarray) -> np.ndarray:
+        """The points (rows, 2) that these robots' packets show."""
+        return self.charter.arena.from_unit(self._measured[rows])
+
     def place(self, rows: np.ndarray, positions: np.ndarray, first_round: int = 0) -> None:
         """Move robots to `positions` (rows, 2). Those that were off boot."""
         self.positions[rows] = positions

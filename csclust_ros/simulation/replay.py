@@ -55,6 +55,7 @@ class Recording:
 class RoundResult:
     frame: Frame
     decisions: Decisions  # of the frame's robots, in its order
+    blurred: np.ndarray  # (present, 2) the points that their packets showed
     traffic: Traffic
     dropped: dict[str, int]  # bad packets, by cause
     steps: float
@@ -77,6 +78,7 @@ def play(host: Host, frames: Sequence[Frame]) -> Iterator[RoundResult]:
         yield RoundResult(
             frame,
             host.robots.decide(frame.rows),
+            host.robots.blurred(frame.rows),
             host.radio.traffic,
             dict(host.gate.dropped),
             host.now - began,
