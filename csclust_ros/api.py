@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from csclust_ros.decoding.decoders import make_charter, make_decoder
+from csclust_ros.decoding.selection import make_charter, make_decoder
 from csclust_ros.errors import InputError
 from csclust_ros.files.positions import MAX_COORDINATE
 from csclust_ros.files.projection import read_projection
@@ -22,7 +22,7 @@ from csclust_ros.protocol.answers import Status
 from csclust_ros.protocol.arena import Arena
 from csclust_ros.settings import MAX_ROBOTS, Settings, Spec
 from csclust_ros.simulation.graphs import parse_graph
-from csclust_ros.simulation.replay import Recording, RoundResult, make_host, make_robots, play
+from csclust_ros.simulation.playback import Recording, RoundResult, make_host, make_robots, play
 
 __all__ = ["Clustering", "Coalition", "InputError", "Robot", "Status", "cluster", "track"]
 

@@ -2,9 +2,9 @@
 
 from launch import LaunchDescription
 
-from csclust_ros.launching import plans
-from csclust_ros.launching.description import describe
+from csclust_ros.cli import launch_plans
+from csclust_ros.cli.launch_description import describe
 
 
 def generate_launch_description() -> LaunchDescription:
-    return describe(plans.gold())
+    return describe(launch_plans.gold())

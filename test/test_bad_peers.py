@@ -7,9 +7,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from csclust_ros.benchmarks.metrics import ari
+from csclust_ros.benchmarks.trial import Trial, unanimity
 from csclust_ros.errors import BadPacket
-from csclust_ros.evaluation.metrics import ari
-from csclust_ros.evaluation.trial import Trial, unanimity
 from csclust_ros.protocol.arena import UNIT_SQUARE, Arena
 from csclust_ros.protocol.charter import Charter
 from csclust_ros.protocol.gate import Batch, Gate

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from csclust_ros.evaluation.audit import audit_bag
+from csclust_ros.files.bag_audit import audit_bag
 from csclust_ros.files.bag_rounds import CHARTER, DECISION, PACKET, read_bag_results
 from csclust_ros.files.bag_writer import open_bag, typestore
 from csclust_ros.plotting.density import decode_density
@@ -13,7 +13,7 @@ from csclust_ros.protocol.packet import Packet
 from csclust_ros.settings import Settings
 from csclust_ros.simulation.graphs import RandomGraph
 from csclust_ros.simulation.host import MemoryTransport
-from csclust_ros.simulation.replay import Recording, make_host, make_robots, play
+from csclust_ros.simulation.playback import Recording, make_host, make_robots, play
 from csclust_ros.simulation.scenes import tight_groups
 
 SEED = 500_000

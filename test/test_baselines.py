@@ -4,14 +4,14 @@ import numpy as np
 import pytest
 from scipy.stats import t as student
 
-from csclust_ros.evaluation.baselines.flooding import flood, flooding
-from csclust_ros.evaluation.baselines.kmeans import consensus_kmeans, merging_kmeans
-from csclust_ros.evaluation.baselines.links import Links
-from csclust_ros.evaluation.comparison import Comparison, paired_test
-from csclust_ros.evaluation.figures import Bench
-from csclust_ros.evaluation.methods import ARI, CENTRAL, CONSENSUS, MERGING, SCALARS, Case
-from csclust_ros.evaluation.metrics import ari, central_labels, dunn, quality
-from csclust_ros.evaluation.parts.flooding import crossover
+from csclust_ros.benchmarks.baselines.flooding import flood, flooding
+from csclust_ros.benchmarks.baselines.kmeans import consensus_kmeans, merging_kmeans
+from csclust_ros.benchmarks.baselines.links import Links
+from csclust_ros.benchmarks.comparison import Comparison, paired_test
+from csclust_ros.benchmarks.figures import Bench
+from csclust_ros.benchmarks.methods import ARI, CENTRAL, CONSENSUS, MERGING, SCALARS, Case
+from csclust_ros.benchmarks.metrics import ari, central_labels, dunn, quality
+from csclust_ros.benchmarks.parts.flooding import crossover
 from csclust_ros.protocol.gate import Batch
 from csclust_ros.protocol.measurement import FourierMeasurement
 from csclust_ros.protocol.packet import Packet

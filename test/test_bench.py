@@ -6,14 +6,14 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from csclust_ros.benchmarks import report
+from csclust_ros.benchmarks.comparison import Comparison
+from csclust_ros.benchmarks.figures import Bench, Figure, Spread, Table
+from csclust_ros.benchmarks.methods import ARI, DEFAULT, ONE_DECODER, Case, Recorded, score
+from csclust_ros.benchmarks.parts import lvp
+from csclust_ros.benchmarks.parts.networks import in_range
 from csclust_ros.cli import bench as command
 from csclust_ros.cli.main import main
-from csclust_ros.evaluation import report
-from csclust_ros.evaluation.comparison import Comparison
-from csclust_ros.evaluation.figures import Bench, Figure, Spread, Table
-from csclust_ros.evaluation.methods import ARI, DEFAULT, ONE_DECODER, Case, Recorded, score
-from csclust_ros.evaluation.parts import lvp
-from csclust_ros.evaluation.parts.networks import in_range
 
 SEED = 500_000
 

@@ -6,10 +6,10 @@ from functools import partial
 import numpy as np
 import pytest
 
-from csclust_ros.decoding.decoders import SHIPPED, make_charter, make_decoder
 from csclust_ros.decoding.grid import Grid
 from csclust_ros.decoding.refinement import fit_to_sketch
 from csclust_ros.decoding.runtime import load_model
+from csclust_ros.decoding.selection import SHIPPED, make_charter, make_decoder
 from csclust_ros.errors import InputError
 from csclust_ros.protocol.arena import UNIT_SQUARE
 from csclust_ros.protocol.measurement import FourierMeasurement

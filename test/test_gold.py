@@ -13,9 +13,9 @@ from hypothesis.extra.numpy import arrays
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 
+from csclust_ros.benchmarks.gold_cases import UCI_SETS, Federation, blob_federation, blobs, read_uci
+from csclust_ros.benchmarks.metrics import ari
 from csclust_ros.errors import BadPacket, InputError
-from csclust_ros.evaluation.gold_cases import UCI_SETS, Federation, blob_federation, blobs, read_uci
-from csclust_ros.evaluation.metrics import ari
 from csclust_ros.gold import (
     Gold,
     GoldClient,

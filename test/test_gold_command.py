@@ -6,16 +6,16 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from csclust_ros.launching import plans
 from PIL import Image
 
+from csclust_ros.benchmarks.gold_cases import blob_federation
+from csclust_ros.benchmarks.metrics import ari
 from csclust_ros.cli.main import STOP_SIGNALS, main
 from csclust_ros.cli.options import make_parser
 from csclust_ros.cli.parser import given_settings
 from csclust_ros.errors import InputError
-from csclust_ros.evaluation.gold_cases import blob_federation
-from csclust_ros.evaluation.metrics import ari
 from csclust_ros.gold_settings import GoldSettings
-from csclust_ros.launching import plans
 from csclust_ros.plotting.gold import plot_gold
 from csclust_ros.plotting.style import PALETTE
 

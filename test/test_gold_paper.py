@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 from scipy.spatial.distance import cdist
 
-from csclust_ros.evaluation.gold_cases import blobs
-from csclust_ros.evaluation.metrics import ari
+from csclust_ros.benchmarks.gold_cases import blobs
+from csclust_ros.benchmarks.metrics import ari
 from csclust_ros.gold import Gold, learning
 from csclust_ros.gold.remc import remc, silhouette
 from csclust_ros.gold.summary import Clusterlets

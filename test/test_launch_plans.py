@@ -3,10 +3,10 @@
 import pytest
 import yaml
 
+from csclust_ros.cli import launch_plans
 from csclust_ros.cli.options import make_parser
 from csclust_ros.cli.parser import given_settings
 from csclust_ros.errors import InputError
-from csclust_ros.launching import plans
 from csclust_ros.settings import RobotSettings
 from csclust_ros.share import share_path
 from csclust_ros.topics import namespaces, shared_topic
@@ -17,7 +17,9 @@ def processes(plan, **given):
     return plan.processes({name: default for name, (default, _) in plan.arguments.items()} | given)
 
 
-@pytest.mark.parametrize("plan", [plans.robot, plans.fleet, plans.gather, plans.swarm])
+@pytest.mark.parametrize(
+    "plan", [launch_plans.robot, launch_plans.fleet, launch_plans.gather, launch_plans.swarm]
+)
 def test_every_launch_file_has_the_standard_arguments_and_valid_commands(plan):
     assert {
         "namespace",
@@ -37,19 +39,19 @@ def test_every_launch_file_has_the_standard_arguments_and_valid_commands(plan):
 
 def test_only_given_arguments_reach_the_robot_and_discovery_is_untouched():
     given = {"arena": "[-1, -2, 3, 4]", "goals": "False", "params_file": "p.yaml"}
-    (node,) = processes(plans.robot(), **given)
+    (node,) = processes(launch_plans.robot(), **given)
     settings = given_settings(make_parser().parse_args(node.words), RobotSettings)
     assert settings == {"arena": ["-1", "-2", "3", "4"], "goals": False}
     assert "p.yaml" in node.ros_args and "/tf:=tf" in node.ros_args and not node.environment
-    assert "/tf:=tf" not in processes(plans.robot(), remap_tf="false")[0].ros_args
+    assert "/tf:=tf" not in processes(launch_plans.robot(), remap_tf="false")[0].ros_args
 
 
 def test_demos_stay_on_this_machine_and_share_one_arena(monkeypatch):
     monkeypatch.delenv("ROS_DOMAIN_ID")
-    *robots, bodies, viewer = processes(plans.gather(), rviz="true", fleet="blue")
+    *robots, bodies, viewer = processes(launch_plans.gather(), rviz="true", fleet="blue")
     for process in (*robots, bodies, viewer):
         assert process.environment["ROS_AUTOMATIC_DISCOVERY_RANGE"] == "LOCALHOST"
-        assert process.environment["ROS_DOMAIN_ID"] == plans.DEMO_DOMAIN_ID
+        assert process.environment["ROS_DOMAIN_ID"] == launch_plans.DEMO_DOMAIN_ID
     assert [process.namespace for process in robots] == [f"/r{number}" for number in range(12)]
     assert len({tuple(make_parser().parse_args(p.words).arena) for p in robots}) == 1
     assert viewer.ros_args[-1] == "/csclust/markers:=/csclust/blue/markers"
@@ -58,7 +60,7 @@ def test_demos_stay_on_this_machine_and_share_one_arena(monkeypatch):
 def test_too_many_processes_are_refused(tmp_path):
     (tmp_path / "p.csv").write_text("x,y\n" + "1,2\n" * 40)
     with pytest.raises(InputError, match=r"swarm\.launch\.py"):
-        processes(plans.fleet(), positions=str(tmp_path / "p.csv"))
+        processes(launch_plans.fleet(), positions=str(tmp_path / "p.csv"))
 
 
 def test_rviz_shows_the_markers_topic():

@@ -5,15 +5,15 @@ import pytest
 from scipy.spatial import KDTree
 from scipy.spatial.distance import pdist
 
+from csclust_ros.benchmarks.trial import Trial
 from csclust_ros.errors import InputError
-from csclust_ros.evaluation.trial import Trial
 from csclust_ros.files.maps import read_map
-from csclust_ros.navigation.dispatch import Dispatch
-from csclust_ros.navigation.floor import Floor, FloorMap
-from csclust_ros.navigation.slots import Claim, Slots
 from csclust_ros.protocol.answers import Status
 from csclust_ros.protocol.arena import Arena
 from csclust_ros.simulation.graphs import RandomGraph
+from csclust_ros.teams.dispatch import Dispatch
+from csclust_ros.teams.floor import Floor, FloorMap
+from csclust_ros.teams.slots import Claim, Slots
 
 OPEN = Floor(Arena(0, 0, 20, 20), None, spacing=1.0, radius=0.3)
 ORIGIN = np.zeros(2)

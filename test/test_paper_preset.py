@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
 
-from csclust_ros.decoding.decoders import make_charter, make_decoder
+from csclust_ros.benchmarks.figures import Bench
+from csclust_ros.benchmarks.metrics import ari
+from csclust_ros.benchmarks.trial import Trial, unanimity
+from csclust_ros.decoding.selection import make_charter, make_decoder
 from csclust_ros.errors import InputError
-from csclust_ros.evaluation.figures import Bench
-from csclust_ros.evaluation.metrics import ari
-from csclust_ros.evaluation.trial import Trial, unanimity
 from csclust_ros.protocol.arena import UNIT_SQUARE, Arena
 from csclust_ros.protocol.gate import Gate
 from csclust_ros.protocol.packet import Packet

@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from csclust_ros.evaluation.listener import combine
-from csclust_ros.evaluation.parts.privacy import (
+from csclust_ros.benchmarks.listener import combine
+from csclust_ros.benchmarks.parts.privacy import (
     FLEETS,
     MOTIONS,
     PRESET,

@@ -4,7 +4,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from csclust_ros.evaluation.trial import Trial, unanimity
+from csclust_ros.benchmarks.trial import Trial, unanimity
 from csclust_ros.protocol.answers import Status
 from csclust_ros.simulation.faults import Faults
 from csclust_ros.simulation.graphs import FixedGraph, RandomGraph, from_pairs

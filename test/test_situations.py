@@ -5,11 +5,11 @@ from functools import partial
 import numpy as np
 import pytest
 
-from csclust_ros.evaluation.figures import Bench
-from csclust_ros.evaluation.metrics import ari
-from csclust_ros.evaluation.parts import changes, fleets, networks, paper
-from csclust_ros.evaluation.parts import data as public
-from csclust_ros.evaluation.trial import Trial, unanimity
+from csclust_ros.benchmarks.figures import Bench
+from csclust_ros.benchmarks.metrics import ari
+from csclust_ros.benchmarks.parts import changes, fleets, networks, paper
+from csclust_ros.benchmarks.parts import data as public
+from csclust_ros.benchmarks.trial import Trial, unanimity
 from csclust_ros.files.positions import read_positions
 from csclust_ros.protocol.answers import Status
 from csclust_ros.protocol.arena import Arena

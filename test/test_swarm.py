@@ -5,7 +5,7 @@ import json
 import numpy as np
 import pytest
 
-from csclust_ros.evaluation.metrics import ari, cost_ratio
+from csclust_ros.benchmarks.metrics import ari, cost_ratio
 from csclust_ros.protocol.packet import Packet, pack_table
 from csclust_ros.protocol.tables import Tables
 from csclust_ros.simulation.scenes import paper_scene

@@ -7,9 +7,9 @@ from argparse import Namespace
 from collections.abc import Iterable, Iterator
 from itertools import tee
 
+from csclust_ros.benchmarks import report
+from csclust_ros.benchmarks.figures import Bench, Result
 from csclust_ros.errors import InputError
-from csclust_ros.evaluation import report
-from csclust_ros.evaluation.figures import Bench, Result
 from csclust_ros.files.staging import staged
 
 COMPARISON = (
@@ -55,7 +55,7 @@ def _lacking(name: str, options: Namespace) -> str:
 
 def _results(name: str, inputs: Bench, named: bool) -> Iterator[Result]:
     try:
-        part = importlib.import_module(f"csclust_ros.evaluation.parts.{name}")
+        part = importlib.import_module(f"csclust_ros.benchmarks.parts.{name}")
         yield from part.figures(inputs)
     except ModuleNotFoundError as error:  # such as ROS, which most parts do without
         need = f"needs {error.name}, which is not installed"

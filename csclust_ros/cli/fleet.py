@@ -27,7 +27,7 @@ from csclust_ros.protocol.arena import UNIT_SQUARE, Arena
 from csclust_ros.settings import MAX_ROBOTS, Settings
 from csclust_ros.simulation.graphs import parse_graph
 from csclust_ros.simulation.host import MemoryTransport, Transport
-from csclust_ros.simulation.replay import Recording, RoundResult, make_host, make_robots, play
+from csclust_ros.simulation.playback import Recording, RoundResult, make_host, make_robots, play
 from csclust_ros.simulation.scenes import paper_scene
 
 MAX_NODES = 5000

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from argparse import Namespace
 
-from csclust_ros.evaluation.audit import audit_bag
+from csclust_ros.files.bag_audit import audit_bag
 
 DECISIONS_DIFFER = 1
 

@@ -11,7 +11,7 @@ import numpy as np
 from csclust_ros.files.geography import Geography
 from csclust_ros.files.projection import Projection
 from csclust_ros.files.spaces import Space
-from csclust_ros.simulation.replay import RoundResult
+from csclust_ros.simulation.playback import RoundResult
 
 COLUMNS = ("round", "id", "x", "y", "coalition", "centre_x", "centre_y")
 BLOCK_ROWS = 20_000

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from csclust_ros.decoding.decoders import make_charter
+from csclust_ros.decoding.selection import make_charter
 from csclust_ros.errors import InputError
 from csclust_ros.files.bag_reader import Entry, Track, read_bag, read_tracks
 from csclust_ros.files.results import Results, SavedRound

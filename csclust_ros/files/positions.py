@@ -16,7 +16,7 @@ from csclust_ros.files.spawn import SPAWN_SUFFIXES, read_spawn
 from csclust_ros.files.table import Table, read_table
 from csclust_ros.files.times import read_times
 from csclust_ros.protocol.packet import MAX_NAME_BYTES
-from csclust_ros.simulation.replay import Frame, Recording
+from csclust_ros.simulation.playback import Frame, Recording
 
 MAX_COORDINATE = 1e15
 MAX_FRAMES = 1_000_000

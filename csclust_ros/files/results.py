@@ -21,7 +21,7 @@ from csclust_ros.files.text import MAX_FILE_BYTES
 from csclust_ros.protocol.answers import Status
 from csclust_ros.protocol.arena import Arena
 from csclust_ros.settings import Settings
-from csclust_ros.simulation.replay import RoundResult
+from csclust_ros.simulation.playback import RoundResult
 
 RESULTS_FORMAT = 1
 MAX_ASSIGNMENTS_BYTES = 4 * MAX_FILE_BYTES

@@ -10,9 +10,6 @@ from rclpy.serialization import serialize_message
 from std_msgs.msg import Header
 
 import csclust_ros.msg as msg
-from csclust_ros.navigation.dispatch import Dispatch
-from csclust_ros.navigation.floor import Floor, FloorMap
-from csclust_ros.navigation.slots import Claim, Slots
 from csclust_ros.nodes import qos
 from csclust_ros.nodes.maps import MapSource
 from csclust_ros.nodes.messages import pose_stamped
@@ -21,6 +18,9 @@ from csclust_ros.nodes.runtime import Inbox
 from csclust_ros.protocol.answers import Decisions, Status
 from csclust_ros.protocol.charter import Charter
 from csclust_ros.settings import RobotSettings
+from csclust_ros.teams.dispatch import Dispatch
+from csclust_ros.teams.floor import Floor, FloorMap
+from csclust_ros.teams.slots import Claim, Slots
 from csclust_ros.topics import shared_topic
 
 CHOOSING_SECONDS = 0.25

@@ -11,10 +11,10 @@ from rclpy.node import Node
 
 from csclust_ros.errors import InputError
 from csclust_ros.files.maps import read_map
-from csclust_ros.navigation.floor import FloorMap
 from csclust_ros.nodes import qos
 from csclust_ros.nodes.runtime import Inbox
 from csclust_ros.settings import RobotSettings
+from csclust_ros.teams.floor import FloorMap
 
 FREE_BELOW = 25  # [%] occupancy, as Nav2's default free_thresh
 

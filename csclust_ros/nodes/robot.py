@@ -15,7 +15,7 @@ from std_msgs.msg import Float64MultiArray, Header
 from visualization_msgs.msg import MarkerArray
 
 import csclust_ros.msg as msg
-from csclust_ros.decoding.decoders import make_charter, make_decoder
+from csclust_ros.decoding.selection import make_charter, make_decoder
 from csclust_ros.errors import InputError
 from csclust_ros.files.projection import Projection, read_projection
 from csclust_ros.files.spaces import given_arena, in_space

@@ -22,7 +22,7 @@ from csclust_ros.nodes import messages, qos
 from csclust_ros.nodes.runtime import NO_EVENTS, Inbox, executor_for, seconds
 from csclust_ros.protocol.charter import Charter
 from csclust_ros.simulation.host import SLICES
-from csclust_ros.simulation.replay import RoundResult
+from csclust_ros.simulation.playback import RoundResult
 from csclust_ros.topics import DIAGNOSTICS, NODE_NAME, namespaces, shared_topic
 
 # Recorders and other robots must find the publishers before they speak. If the first announcements

@@ -9,7 +9,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import PowerNorm
 
-from csclust_ros.decoding.decoders import make_charter, make_decoder
+from csclust_ros.decoding.selection import make_charter, make_decoder
 from csclust_ros.errors import InputError
 from csclust_ros.files.results import SavedRound
 from csclust_ros.plotting.coalitions import distinct_coalitions, draw_centres

@@ -4,7 +4,7 @@ from pathlib import Path
 from launch_testing import post_shutdown_test
 from support import Observer, describe, exit_codes, shipped
 
-from csclust_ros.evaluation.audit import audit_bag
+from csclust_ros.files.bag_audit import audit_bag
 
 
 def generate_test_description():

@@ -1,0 +1,91 @@
+"""CPU and memory of whole processes, beside tutorial-style rclpy measured in the same run."""
+
+from __future__ import annotations
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from csclust_ros.benchmarks.figures import ISOLATION, Bench, Figure
+from csclust_ros.errors import InputError
+from csclust_ros.simulation.scenes import paper_scene
+
+FURTHER_ROUNDS = 10
+
+
+@dataclass(frozen=True, slots=True)
+class Usage:
+    cpu_seconds: float
+    megabytes: float
+    output: bytes
+
+
+def measure(*arguments: object) -> Usage:
+    command = [sys.executable, *map(str, arguments)]
+    with (
+        tempfile.TemporaryFile() as errors,
+        subprocess.Popen(
+            command, stdout=subprocess.PIPE, stderr=errors, env=os.environ | ISOLATION
+        ) as process,
+    ):
+        assert process.stdout is not None
+        output = process.stdout.read()
+        _, status, usage = os.wait4(process.pid, 0)
+        if status:
+            errors.seek(0)
+            raise InputError(
+                f"{' '.join(command)} failed: {errors.read()[-300:].decode(errors='replace')}"
+            )
+    return Usage(usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024, output)
+
+
+def write_moving_scene(path: Path, seed: int, robots: int, frames: int) -> None:
+    """Every robot moves between frames, far enough to be blurred and measured afresh."""
+    rng = np.random.default_rng([seed, 2])
+    points = paper_scene(rng, robots).points
+    moved = [
+        points + 0.03 * (frame % 2) + rng.normal(0, 0.005, points.shape) for frame in range(frames)
+    ]
+    table = np.c_[np.arange(frames).repeat(robots), np.concatenate(moved)]
+    np.savetxt(path, table, "%.5f", ",", header="t,x,y", comments="")
+
+
+def figures(bench: Bench) -> Iterator[Figure]:
+    if bench.baseline is None:
+        raise InputError("the cost part needs --baseline, the many_nodes.py script")
+    with tempfile.TemporaryDirectory() as scratch:
+        scene = Path(scratch, "scene.csv")
+
+        def csclust(command: str, rounds: int) -> Usage:
+            return measure(
+                "-m", "csclust_ros", command, scene, "--rounds", rounds, "--out", scratch
+            )
+
+        def costs(seed: int) -> tuple[float, ...]:
+            write_moving_scene(scene, seed, 1000, 1 + FURTHER_ROUNDS)
+            usual = measure(bench.baseline, "usual", 100)
+            one, many = csclust("swarm", 1), csclust("swarm", 1 + FURTHER_ROUNDS)
+            further = (many.cpu_seconds - one.cpu_seconds) / FURTHER_ROUNDS
+            steps = 3 * json.loads(usual.output)["step_seconds"]
+            return one.cpu_seconds, usual.cpu_seconds, further, steps, many.megabytes
+
+        one, usual, further, steps, megabytes = bench.mean(5, costs)
+        what = f"1000 nodes, one round: CPU over the baseline's ({one:.2f} s and {usual:.2f} s)"
+        yield Figure(what, one / usual, "<= 1")
+        what = (
+            f"Each further round: CPU over three baseline steps ({further:.2f} s and {steps:.2f} s)"
+        )
+        yield Figure(what, further / steps, "<= 1")
+        yield Figure("1000 nodes: peak memory, MB", megabytes, "<= 400")
+        for robots in (1000, 10_000) if bench.quick else (1000, 10_000, 100_000):
+            write_moving_scene(scene, bench.first_seed, robots, 1)
+            usage = csclust("simulate", 1)
+            what = f"simulate, {robots:,} robots, one round ({usage.megabytes:.0f} MB): CPU, s"
+            yield Figure(what, usage.cpu_seconds)

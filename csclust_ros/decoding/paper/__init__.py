@@ -1,0 +1,1 @@
+"""The two decoders of the published method."""
