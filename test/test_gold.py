@@ -13,6 +13,7 @@ from hypothesis.extra.numpy import arrays
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 
+from csclust_ros.benchmarks.baselines.k_fed import k_fed
 from csclust_ros.benchmarks.gold_cases import UCI_SETS, Federation, blob_federation, blobs, read_uci
 from csclust_ros.benchmarks.metrics import ari
 from csclust_ros.errors import BadPacket, InputError
@@ -27,7 +28,6 @@ from csclust_ros.gold import (
     non_icd_split,
 )
 from csclust_ros.gold.ids import inherit_ids
-from csclust_ros.gold.k_fed import k_fed
 
 SEED = 500_000
 METHODS = pytest.mark.parametrize("method", ["default", "paper"])

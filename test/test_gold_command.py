@@ -6,17 +6,17 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from csclust_ros.launching import plans
 from PIL import Image
 
 from csclust_ros.benchmarks.gold_cases import blob_federation
 from csclust_ros.benchmarks.metrics import ari
+from csclust_ros.cli import launch_plans
 from csclust_ros.cli.main import STOP_SIGNALS, main
 from csclust_ros.cli.options import make_parser
 from csclust_ros.cli.parser import given_settings
 from csclust_ros.errors import InputError
-from csclust_ros.gold_settings import GoldSettings
-from csclust_ros.plotting.gold import plot_gold
+from csclust_ros.gold.plots import plot_gold
+from csclust_ros.gold.settings import GoldSettings
 from csclust_ros.plotting.style import PALETTE
 
 CASE = blob_federation(500_000, 3, 3, rows=100)
@@ -105,7 +105,7 @@ def test_the_pictures_show_each_cluster_in_its_colour(gold, tmp_path, columns):
 
 
 def test_the_launch_plan_gives_each_node_its_own_settings():
-    plan = plans.gold()
+    plan = launch_plans.gold()
     values = {name: default for name, (default, _) in plan.arguments.items()}
     values |= {"namespace": "site", "clients": "r0, r1", "observations": "seen", "rviz": "true"}
     values |= {"clusters": "4", "window": "9", "fleet": "blue"}

@@ -128,7 +128,7 @@ def test_bad_summaries_change_nothing_and_state_outlasts_the_clients(observer, n
     from rclpy.serialization import serialize_message
     from std_msgs.msg import Header
 
-    from csclust_ros.nodes.gold_messages import summary_message
+    from csclust_ros.gold.nodes.messages import summary_message
     from csclust_ros.nodes.qos import LATCHED, LATCHED_BY_MANY
 
     def message(name, rows, columns=XYZ, **changes):
@@ -184,7 +184,7 @@ def test_bad_summaries_change_nothing_and_state_outlasts_the_clients(observer, n
 def test_many_client_nodes_reach_one_paper_aggregator(observer, node):
     from gold_support import A, B, C, around
 
-    from csclust_ros.nodes.gold_crowd import send_and_wait
+    from csclust_ros.benchmarks.gold_crowd import send_and_wait
 
     node("gold-aggregator", "--method", "paper", "--clusters", "3")
     clients = [GoldClient(method="paper").fit(around(A, B, C, seed=n)) for n in range(50)]
@@ -209,7 +209,7 @@ def test_odd_messages_are_read_or_refused():
     from sensor_msgs.msg import PointCloud2, PointField
     from std_msgs.msg import Float32MultiArray, Header
 
-    from csclust_ros.nodes.gold_points import read_points
+    from csclust_ros.gold.nodes.points import read_points
 
     def read(message, *fields, **changes):
         for name, value in changes.items():

@@ -1,4 +1,4 @@
-"""Scores of a fleet's decisions. Only evaluation has this global view."""
+"""Scores of a fleet's decisions. Only the benchmarks have this global view."""
 
 from __future__ import annotations
 

@@ -13,11 +13,11 @@ from tqdm import tqdm
 from csclust_ros.cli.parser import given_settings
 from csclust_ros.errors import InputError
 from csclust_ros.files.features import read_features
-from csclust_ros.files.gold_results import cluster_lines, write_gold_results
 from csclust_ros.files.staging import staged
 from csclust_ros.gold import GoldClient, GoldServer
 from csclust_ros.gold.columns import order_of, shown
-from csclust_ros.gold_settings import GoldSettings, listed
+from csclust_ros.gold.results import cluster_lines, write_gold_results
+from csclust_ros.gold.settings import GoldSettings, listed
 
 log = logging.getLogger(__name__)
 

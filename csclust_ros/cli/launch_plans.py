@@ -15,7 +15,7 @@ from csclust_ros.errors import InputError
 from csclust_ros.files.documents import read_yaml
 from csclust_ros.files.parameters import read_parameters
 from csclust_ros.files.positions import read_positions
-from csclust_ros.gold_settings import (
+from csclust_ros.gold.settings import (
     AGGREGATOR_NODE,
     CLIENT_NODE,
     GoldSettings,

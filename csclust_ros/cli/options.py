@@ -7,7 +7,7 @@ from pathlib import Path
 
 from csclust_ros import __version__
 from csclust_ros.cli.parser import Parser
-from csclust_ros.gold_settings import AGGREGATOR_NODE, CLIENT, CLIENT_NODE, SERVER, GoldSettings
+from csclust_ros.gold.settings import AGGREGATOR_NODE, CLIENT, CLIENT_NODE, SERVER, GoldSettings
 from csclust_ros.settings import MAX_CLUSTERS, MAX_ROBOTS, RobotSettings, Settings
 
 MAX_ROUNDS = 1_000_000

@@ -39,7 +39,7 @@ def _gold(source: Path, number: int | None) -> Callable[[Path], None]:
         raise InputError(
             f"--round {number}, but {source} is from csclust gold, which has no rounds"
         )
-    from csclust_ros.plotting.gold import plot_gold  # its libraries take a second to load
+    from csclust_ros.gold.plots import plot_gold  # its libraries take a second to load
 
     return partial(plot_gold, source)
 

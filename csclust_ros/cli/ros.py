@@ -9,7 +9,7 @@ from typing import Any
 
 from csclust_ros.cli.parser import given_settings
 from csclust_ros.errors import InputError
-from csclust_ros.gold_settings import GoldSettings
+from csclust_ros.gold.settings import GoldSettings
 from csclust_ros.settings import RobotSettings
 
 
@@ -62,14 +62,14 @@ def record(options: Namespace) -> None:
 
 def gold_client(options: Namespace) -> None:
     with ros_running(options) as context:
-        from csclust_ros.nodes.gold_client import ClientNode
+        from csclust_ros.gold.nodes.client import ClientNode
 
         _spin(ClientNode(context, given_settings(options, GoldSettings)))
 
 
 def gold_aggregator(options: Namespace) -> None:
     with ros_running(options) as context:
-        from csclust_ros.nodes.gold_aggregator import AggregatorNode
+        from csclust_ros.gold.nodes.aggregator import AggregatorNode
 
         _spin(AggregatorNode(context, given_settings(options, GoldSettings)))
 

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from csclust_ros.errors import InputError
-from csclust_ros.gold_settings import listed
+from csclust_ros.gold.settings import listed
 
 MAX_COLUMNS = 1024
 MAX_VALUE = 1e50  # so that sums of squares stay finite

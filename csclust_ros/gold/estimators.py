@@ -14,8 +14,8 @@ from csclust_ros.gold.client import LEFT_OUT, find_clusterlets
 from csclust_ros.gold.columns import checked_table, metric_columns, numbered, order_of
 from csclust_ros.gold.model import Model
 from csclust_ros.gold.server import fit_model
+from csclust_ros.gold.settings import GoldSettings
 from csclust_ros.gold.summary import Clusterlets, Summary
-from csclust_ros.gold_settings import GoldSettings
 
 
 class GoldClient(BaseEstimator):

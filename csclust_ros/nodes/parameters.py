@@ -10,31 +10,23 @@ from rclpy.node import Node
 from rclpy.parameter import Parameter
 
 from csclust_ros.errors import InputError
-from csclust_ros.gold_settings import GoldSettings, check_gold_parameters
 from csclust_ros.settings import Checked, RobotSettings, check_parameters
 
 
 def declare_settings(node: Node, options: dict[str, Any]) -> RobotSettings:
     """`options`, from the command line, win over every parameter file."""
-    settings = RobotSettings(**check_parameters(_overrides(node), "parameters") | options)
-    _declare(node, settings, settings.specs())
+    settings = RobotSettings(**check_parameters(overrides(node), "parameters") | options)
+    declare(node, settings, settings.specs())
     node.add_on_set_parameters_callback(_check)
     return settings
 
 
-def declare_gold_settings(node: Node, options: dict[str, Any], used: Iterable[str]) -> GoldSettings:
-    """As `declare_settings`, for a node that needs only some of GOLD's."""
-    settings = GoldSettings(**check_gold_parameters(_overrides(node)) | options)
-    _declare(node, settings, used)
-    return settings
-
-
-def _overrides(node: Node) -> dict[str, Any]:
+def overrides(node: Node) -> dict[str, Any]:
     # rclpy has no public way to list the overrides, which is how a misspelt name is caught.
     return {name: parameter.value for name, parameter in node._parameter_overrides.items()}
 
 
-def _declare(node: Node, settings: Checked, names: Iterable[str]) -> None:
+def declare(node: Node, settings: Checked, names: Iterable[str]) -> None:
     for name in names:
         spec, value = settings.specs()[name], getattr(settings, name)
         descriptor = ParameterDescriptor(

@@ -14,6 +14,7 @@ from unittest.mock import patch
 import numpy as np
 from sklearn.cluster import KMeans
 
+from csclust_ros.benchmarks.baselines.k_fed import k_fed
 from csclust_ros.benchmarks.figures import (
     ISOLATION,
     Bench,
@@ -28,7 +29,6 @@ from csclust_ros.benchmarks.figures import (
 from csclust_ros.benchmarks.gold_cases import UCI_SETS, Federation, blob_federation, blobs, read_uci
 from csclust_ros.benchmarks.metrics import ari, central_labels
 from csclust_ros.gold import Gold, GoldClient, non_icd_degree
-from csclust_ros.gold.k_fed import k_fed
 from csclust_ros.gold.summary import MAX_CLUSTERLETS
 
 CLIENTS = 8
@@ -156,7 +156,7 @@ def _speed(bench: Bench) -> Iterator[Result]:
 
 
 def _aggregator(bench: Bench) -> Iterator[Result]:
-    from csclust_ros.nodes.gold_crowd import send_and_wait
+    from csclust_ros.benchmarks.gold_crowd import send_and_wait
     from csclust_ros.nodes.runtime import keep_discovery_on_localhost, ros_context
 
     case = blob_federation(bench.first_seed, 15, 1000)

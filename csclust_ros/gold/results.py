@@ -13,8 +13,8 @@ from csclust_ros.files.documents import checked_json
 from csclust_ros.files.text import MAX_FILE_BYTES
 from csclust_ros.gold.columns import checked_array
 from csclust_ros.gold.model import Model
+from csclust_ros.gold.settings import CLIENT, SERVER, GoldSettings
 from csclust_ros.gold.summary import FORMAT, Summary
-from csclust_ros.gold_settings import CLIENT, SERVER, GoldSettings
 
 SAMPLE_ROWS = 5000
 MAX_PRINTED_COLUMNS = 6

@@ -14,8 +14,9 @@ from rclpy.context import Context
 from rclpy.node import Node
 from std_msgs.msg import Header
 
+from csclust_ros.gold.settings import GoldSettings, check_gold_parameters
 from csclust_ros.nodes import messages
-from csclust_ros.nodes.parameters import declare_gold_settings
+from csclust_ros.nodes.parameters import declare, overrides
 from csclust_ros.topics import DIAGNOSTICS, shared_topic
 
 STEP_SECONDS, REPORT_SECONDS = 0.1, 1.0
@@ -27,7 +28,9 @@ class GoldNode(Node):
         self, name: str, context: Context, options: dict[str, Any], used: Iterable[str]
     ) -> None:
         super().__init__(name, context=context)
-        self.settings, self.boot = declare_gold_settings(self, options, used), secrets.randbits(32)
+        self.settings = GoldSettings(**check_gold_parameters(overrides(self)) | options)
+        declare(self, self.settings, used)
+        self.boot = secrets.randbits(32)
         self._diagnostics = self.create_publisher(DiagnosticArray, DIAGNOSTICS, 10)
         self._dropped: Counter[str] = Counter()
         self._complained_at: dict[str, float] = {}

@@ -13,14 +13,15 @@ from visualization_msgs.msg import MarkerArray
 
 import csclust_ros.msg as msg
 from csclust_ros.errors import BadPacket, InputError
-from csclust_ros.files.gold_state import StateFolder
 from csclust_ros.gold import GoldServer, Model
 from csclust_ros.gold.columns import shown
 from csclust_ros.gold.ids import IdMemory, inherit_ids
 from csclust_ros.gold.ledger import Ledger
-from csclust_ros.gold_settings import AGGREGATOR_NODE
-from csclust_ros.nodes import gold_messages, qos
-from csclust_ros.nodes.gold_node import GoldNode
+from csclust_ros.gold.nodes import messages as gold_messages
+from csclust_ros.gold.nodes.node import GoldNode
+from csclust_ros.gold.settings import AGGREGATOR_NODE
+from csclust_ros.gold.state import StateFolder
+from csclust_ros.nodes import qos
 from csclust_ros.nodes.runtime import Inbox, seconds
 from csclust_ros.topics import GOLD_AGGREGATOR_NAME
 

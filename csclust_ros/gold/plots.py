@@ -9,8 +9,8 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from csclust_ros.files.gold_results import GoldResults, read_gold_results
 from csclust_ros.gold.cells import group_means
+from csclust_ros.gold.results import GoldResults, read_gold_results
 from csclust_ros.plotting.coalitions import draw_centres
 from csclust_ros.plotting.style import DPI, colours, counted, dress, heading
 

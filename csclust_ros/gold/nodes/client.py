@@ -13,10 +13,11 @@ from sensor_msgs.msg import PointCloud2
 import csclust_ros.msg as msg
 from csclust_ros.errors import InputError
 from csclust_ros.gold import GoldClient, Model
-from csclust_ros.gold_settings import CLIENT_NODE, listed
-from csclust_ros.nodes import gold_messages, qos
-from csclust_ros.nodes.gold_node import GoldNode
-from csclust_ros.nodes.gold_points import KINDS, Points, labelled_cloud, read_points
+from csclust_ros.gold.nodes import messages as gold_messages
+from csclust_ros.gold.nodes.node import GoldNode
+from csclust_ros.gold.nodes.points import KINDS, Points, labelled_cloud, read_points
+from csclust_ros.gold.settings import CLIENT_NODE, listed
+from csclust_ros.nodes import qos
 from csclust_ros.nodes.runtime import Inbox
 from csclust_ros.protocol.packet import MAX_NAME_BYTES
 from csclust_ros.topics import GOLD_CLIENT_NAME

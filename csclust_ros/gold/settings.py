@@ -1,4 +1,4 @@
-"""GOLD's settings, once. They are outside gold/ because the options must not load its libraries."""
+"""GOLD's settings, once. The command line reads them, so this imports nothing heavy."""
 
 from __future__ import annotations
 

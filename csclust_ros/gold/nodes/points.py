@@ -13,7 +13,7 @@ from std_msgs.msg import Float32MultiArray, Float64MultiArray, Header
 
 from csclust_ros.errors import InputError
 from csclust_ros.gold.columns import MAX_COLUMNS, MAX_VALUE, checked_names, numbered, shown
-from csclust_ros.nodes.gold_messages import check_frame
+from csclust_ros.gold.nodes.messages import check_frame
 
 KINDS = {
     "sensor_msgs/msg/PointCloud2": PointCloud2,

@@ -11,7 +11,8 @@ from std_msgs.msg import Header
 import csclust_ros.msg as msg
 from csclust_ros.errors import InputError
 from csclust_ros.gold import Model, Summary
-from csclust_ros.nodes import gold_messages, qos
+from csclust_ros.gold.nodes import messages as gold_messages
+from csclust_ros.nodes import qos
 from csclust_ros.nodes.runtime import Inbox
 from csclust_ros.nodes.swarm import LightNode
 from csclust_ros.topics import GOLD_CLIENT_NAME, shared_topic

@@ -1,0 +1,1 @@
+"""GOLD's client and aggregator as ROS nodes."""
