@@ -124,6 +124,6 @@ def test_the_launch_plan_gives_each_node_its_own_settings():
 
 
 def test_the_manual_has_every_setting():
-    manual = (Path(__file__).parents[1] / "docs/gold.md").read_text()
+    manual = (Path(__file__).parents[2] / "docs/gold.md").read_text()
     for name, spec in GoldSettings.specs().items():
         assert f"| `{name}` |" in manual and spec.description in manual

@@ -8,6 +8,7 @@ import sys
 import time
 
 import pytest
+from conftest import ROOT
 
 GROUPS = [range(4), range(4, 8), range(8, 12)]
 PLACES = [(-7, -7), (7, -6), (0, 7)]
@@ -100,9 +101,7 @@ def test_loss_a_partition_and_a_killed_process(hosts, start, tmp_path, request):
     environment = os.environ | {
         "ROS_AUTOMATIC_DISCOVERY_RANGE": "SUBNET",
         "FASTDDS_BUILTIN_TRANSPORTS": "UDPv4",
-        "PYTHONPATH": os.pathsep.join(
-            [os.path.dirname(__file__), os.environ.get("PYTHONPATH", "")]
-        ),
+        "PYTHONPATH": os.pathsep.join([str(ROOT / "test"), os.environ.get("PYTHONPATH", "")]),
     }
     robots = []
     for number, host in enumerate(hosts):

@@ -308,4 +308,4 @@ def test_a_bad_setting_is_refused_by_name(wrong):
 
 
 def test_the_reference_page_is_the_spec():
-    assert reference_table() in (Path(__file__).parents[1] / "docs/reference.md").read_text()
+    assert reference_table() in (Path(__file__).parents[2] / "docs/reference.md").read_text()

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-FOLDER = Path(__file__).parent / "launch_tests"
+FOLDER = Path(__file__).parents[1] / "launch_tests"
 
 
 @pytest.mark.ros
