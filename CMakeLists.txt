@@ -9,7 +9,8 @@ find_package(std_msgs REQUIRED)
 rosidl_generate_interfaces(${PROJECT_NAME}
   msg/Charter.msg msg/Claim.msg msg/Coalition.msg msg/Coalitions.msg msg/Members.msg
   msg/GoldIds.msg msg/GoldResult.msg msg/GoldSummary.msg
-  msg/Packet.msg msg/Sketch.msg msg/Table.msg msg/TableRow.msg
+  msg/Entry.msg msg/Packet.msg msg/Pages.msg msg/Sketch.msg
+  msg/Table.msg msg/TableMember.msg msg/TableRow.msg
   DEPENDENCIES geometry_msgs std_msgs)
 
 # ROS wheels name include folders that existed only where they were built.

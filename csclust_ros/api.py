@@ -12,17 +12,19 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from csclust_ros.decoding.selection import make_charter, make_decoder
+from csclust_ros.decoding.selection import make_fleet
 from csclust_ros.errors import InputError
 from csclust_ros.files.positions import MAX_COORDINATE
 from csclust_ros.files.projection import read_projection
 from csclust_ros.files.spaces import given_arena, in_space
-from csclust_ros.protocol import robot as core
-from csclust_ros.protocol.answers import Status
-from csclust_ros.protocol.arena import Arena
+from csclust_ros.protocol.answer import Status
+from csclust_ros.protocol.arena import Arena, Point
+from csclust_ros.protocol.endpoint import Endpoint
+from csclust_ros.protocol.packet import check_id
 from csclust_ros.settings import MAX_ROBOTS, Settings, Spec
 from csclust_ros.simulation.graphs import parse_graph
-from csclust_ros.simulation.playback import Recording, RoundResult, make_host, make_robots, play
+from csclust_ros.simulation.playback import Recording, RoundResult, make_host, play
+from csclust_ros.teams.assembly import make_robots
 
 __all__ = ["Clustering", "Coalition", "InputError", "Robot", "Status", "cluster", "track"]
 
@@ -49,7 +51,7 @@ class Clustering:
 class Coalition:
     id: int
     centre: tuple[float, ...]  # in the positions' units
-    share: float  # [0..1] its estimated part of the fleet
+    share: float  # [0..1] its part of the fleet
 
 
 def cluster(
@@ -112,14 +114,13 @@ class Robot:
         self._setup = setup = _Setup(clusters, arena, settings)
         if not isinstance(name, str):
             raise InputError(f"name = {name!r}, but it must be text")
-        core.check_id(name)
+        check_id(name)
         if setup.arena is None:
             raise InputError("arena is required: a robot cannot know where the others are")
-        if seed is not None:  # robots that were given one seed must still draw different tickets
+        if seed is not None:  # robots that were given one seed must still draw different priorities
             seed = int.from_bytes(name.encode(), "big") << 64 | _SEED.checked("seed", seed)
-        charter = make_charter(setup.settings, setup.arena)
-        self._robot = core.Robot(charter, make_decoder(charter), name, seed)
-        self._decided = self._robot.decide()
+        (self._robot,) = make_robots(make_fleet(setup.settings, setup.arena), [name], seed)
+        self._endpoint, self._warned = Endpoint(self._robot), False
 
     def step(self, position: ArrayLike | None, heard: Iterable[bytes] = ()) -> bytes | None:
         """Take in the packets heard since the last step, and return one to broadcast, if any.
@@ -128,41 +129,44 @@ class Robot:
         robots. A bad packet is dropped and counted, and the robot's own are ignored.
         """
         point = None if position is None else self._setup.point(position)
-        sent = self._robot.step(point, _datagrams(heard))
-        self._decided = self._robot.decide()
-        for line in self._robot.gate.take_complaints():
+        sent = self._endpoint.step(point, _datagrams(heard))
+        lines, shortfall = self._robot.filter.take_complaints(), self._endpoint.shortfall()
+        lines += [shortfall] if shortfall and not self._warned else []
+        self._warned = bool(shortfall)
+        for line in lines:
             log.warning("%s: %s", self._robot.name, line)
         return sent
 
     @property
     def status(self) -> Status:
         """Ids match those of other robots only while this is AGREED."""
-        return Status(self._decided.status[0])
+        return self._robot.decision().status
 
     @property
     def coalition(self) -> Coalition | None:
-        """The one that this robot has joined; None before its first decode."""
-        return next((c for c in self.coalitions if c.id == self._decided.coalition[0]), None)
+        """The one that this robot has joined; None until its first round has ended."""
+        decided = self._robot.decision()
+        return self.coalitions[decided.row] if decided.table else None
 
     @property
     def coalitions(self) -> list[Coalition]:
         """The robot's whole table."""
-        table = self._decided.tables
-        centres = self._setup.states(self._robot.charter.arena.from_unit(table.centres[table.used]))
-        rows = zip(table.ids[table.used], centres.tolist(), table.shares[table.used], strict=True)
-        return [
-            Coalition(int(number), tuple(centre), float(share)) for number, centre, share in rows
-        ]
+        if (table := self._robot.decision().table) is None:
+            return []
+        rows = zip(
+            table.rows, self._setup.states(table.centres).tolist(), table.shares, strict=True
+        )
+        return [Coalition(row.id, tuple(centre), share) for row, centre, share in rows]
 
     @property
     def neighbours(self) -> dict[str, float]:
         """The peers heard lately, each with the share of its packets that never came."""
-        return self._robot.neighbours()
+        return self._endpoint.neighbours()
 
     @property
     def dropped(self) -> dict[str, int]:
         """How many packets were dropped, by cause."""
-        return dict(self._robot.gate.dropped)
+        return dict(self._robot.filter.dropped)
 
 
 class _Setup:
@@ -189,12 +193,13 @@ class _Setup:
             )
         return self._in_plane(states, f"{name}[{{}}]")
 
-    def point(self, values: ArrayLike) -> np.ndarray:
+    def point(self, values: ArrayLike) -> Point:
         state = _numbers("position", values)
         if state.shape != (len(self._columns),):
             wanted = ", ".join(self._columns)
             raise InputError(f"position has shape {state.shape}, but it must be ({wanted}) or None")
-        return self._in_plane(state[None], "position")[0]
+        x, y = self._in_plane(state[None], "position")[0].tolist()
+        return x, y
 
     def states(self, points: np.ndarray) -> np.ndarray:
         return self._projection.from_plane(points) if self._projection else points
@@ -221,7 +226,8 @@ def _play(
     if (settings.clusters or 0) > robots:
         raise InputError(f"clusters = {settings.clusters}, but there are only {robots} robots")
     arena = setup.arena or Arena.around(recording.points)
-    host = make_host(make_robots(settings, arena, recording.names, seed), links, loss, seed)
+    fleet = make_fleet(settings, arena)
+    host = make_host(make_robots(fleet, recording.names, seed), links, loss, seed)
     return (_clustering(result, setup) for result in play(host, recording.frames))
 
 

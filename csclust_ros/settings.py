@@ -12,7 +12,7 @@ from csclust_ros.errors import InputError
 MAX_CLUSTERS = 64
 MAX_ROBOTS = 1_000_000
 PAPER_CLUSTERS = 10
-PARAMETERS_FORMAT = 1
+PARAMETERS_FORMAT = 2
 ROS_NAME = r"[A-Za-z](_?[A-Za-z0-9])*"
 
 
@@ -104,18 +104,21 @@ class Settings(Checked):
         None,
         float,
         "With clusters auto, closer groups form one coalition; "
-        "auto is a tenth of the arena's longer side.",
+        "auto is a tenth of the fleet's extent, and at least six blurs.",
         unit="m",
     )
     blur: float | None = setting(
         None,
         float,
         "Mean random offset that hides a robot's position; "
-        "auto is 2 percent of the arena's longer side, and 0 switches it off.",
+        "auto is 2 percent of the arena's longer side but at most 0.5, and 0 switches it off.",
         unit="m",
     )
     agreement: bool = setting(
         True, bool, "Spread one table; when off, every robot keeps its own decoder's answer."
+    )
+    roster: bool = setting(
+        True, bool, "Share the blurred points where links last; when off, the sketch alone decides."
     )
     preset: str = setting(
         "default",
@@ -129,13 +132,6 @@ class Settings(Checked):
         "Estimates that a robot sends in a round; auto follows its links, or the paper's number.",
         least=1,
         most=1000,
-    )
-    full_round_every: int = setting(
-        16,
-        int,
-        "A large fleet at rest only checks its table, and makes a new one after so many rounds.",
-        least=1,
-        most=10**6,
     )
     projection: str = setting(
         "", str, "A file from csclust project, which maps states of many dimensions to two."
@@ -226,16 +222,23 @@ class RobotSettings(Settings):
     goal_interval: float = setting(5.0, float, "Least time between goals.", unit="s", least=0.1)
 
 
+def from_format_1(values: dict[str, Any]) -> dict[str, Any]:
+    """Stored settings as today's. Every round is now a full one, whatever they said of that."""
+    return {name: value for name, value in values.items() if name != "full_round_every"}
+
+
 def check_parameters(
     values: dict[str, Any], source: str, kind: type[Checked] = RobotSettings
 ) -> dict[str, Any]:
     """The settings of this kind among `values`, which may also hold a robot's, and the format."""
     values, names, robots = dict(values), kind.specs(), RobotSettings.specs()
-    version = values.pop("format", PARAMETERS_FORMAT)
-    if version != PARAMETERS_FORMAT:
+    version = values.pop("format", None)
+    if version not in (None, 1, PARAMETERS_FORMAT):
         raise InputError(
-            f"{source}: format = {version}, but this release reads {PARAMETERS_FORMAT}"
+            f"{source}: format = {version}, but this release reads 1 and {PARAMETERS_FORMAT}"
         )
+    if version != PARAMETERS_FORMAT:
+        values = from_format_1(values)
     for name in values:
         declared_by_rclpy = name in ("use_sim_time", "start_type_description_service")
         if not (

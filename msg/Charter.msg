@@ -6,7 +6,7 @@ string fleet
 string frame
 float64[4] arena         # [m] XMIN YMIN XMAX YMAX in that frame
 uint32 clusters          # 0 is auto
-float64 min_separation   # [m]
+float64 min_separation   # [m] -1 is auto
 string preset
 uint32 sketch_size
 bool agreement

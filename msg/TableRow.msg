@@ -1,4 +1,5 @@
-int32 id                # stays the same while the coalition lasts
-float32 x               # [arena sides] the centre, from the arena's XMIN
-float32 y               # [arena sides] the centre, from the arena's YMIN
-float32 share           # [0..1] the estimated part of the fleet in this coalition
+int32 id                 # stays the same while the coalition lasts
+float32 x                # [m] the centre, from the table's x
+float32 y                # [m] the centre, from the table's y
+uint16 weight            # its robots on the roster; from a sketch, its share of about 60000
+uint16 anchor            # the place of a robot that joins it in any case; 65535 from a sketch

@@ -50,7 +50,7 @@ def test_cluster_decides_as_the_command_does(csclust, tmp_path):
 def test_parts_that_never_meet_get_labels_of_their_own():
     points = np.repeat([(1.0, 1.0), (9.0, 9.0)], 4, axis=0)
     result = cluster(points, clusters=1, arena=ARENA, graph="range:2", blur=0, seed=SEED)
-    assert result.ids.tolist() == [0, 0]
+    assert len(set(result.ids)) == 2
     assert np.abs(result.centres[result.labels] - points).max() < 0.3
 
 

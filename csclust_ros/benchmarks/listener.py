@@ -9,63 +9,42 @@ from scipy.special import logsumexp, softmax
 from scipy.stats import multivariate_normal
 from sklearn.mixture import GaussianMixture
 
-from csclust_ros.protocol.blur import draw_offsets
-from csclust_ros.protocol.charter import Charter
-from csclust_ros.protocol.gate import Batch
-from csclust_ros.protocol.measurement import GRID_SIDE, OPENING_SIZE
+from csclust_ros.protocol.fleet import Fleet
+from csclust_ros.protocol.measurement import GRID_SIDE
 from csclust_ros.protocol.packet import Packet
+from csclust_ros.protocol.wire import read_packets
+from csclust_ros.simulation.scenes import draw_offsets
 
-MAX_MISFIT = 0.01  # of a sketch's energy; with more it is a mixture, not one robot's measurement
 OFFSET_VARIANCE = 0.75  # along each axis, of planar Laplace with a mean radius of 1
 LEAST_VARIANCE = 0.05  # of a group, relative to an offset's
 CANDIDATES = 300
-NEIGHBOURHOOD = np.array([(x, y) for x in (0, -1, 1) for y in (0, -1, 1)])
 
 
 class Listener:
-    """Reads the blurred point from each robot's first sketch of a round. Later ones mix those."""
+    """Reads each robot's point from its first packet of a round. Later ones relay or mix those."""
 
-    def __init__(self, charter: Charter, names: Sequence[str]) -> None:
-        self._measurement, self._names = charter.measurement, names
+    def __init__(self, fleet: Fleet, names: Sequence[str]) -> None:
+        self._fleet, self._names = fleet, names
         unit_cells = (np.indices((GRID_SIDE, GRID_SIDE)).reshape(2, -1).T + 0.5) / GRID_SIDE
-        self._cells = unit_cells * charter.arena.extent
-        self._atoms = self._measurement(self._cells)
-        self._first: dict[str, Packet] = {}
-        self._read: dict[bytes, np.ndarray] = {}
+        cells = unit_cells * fleet.arena.extent
+        # The paper's preset sends a measurement in place of the point, and each cell has its own.
+        measured = map(bytes, fleet.measurement(cells)) if fleet.as_published else ()
+        self._cells = dict(zip(measured, fleet.arena.from_unit(cells).tolist(), strict=False))
+        self._heard: dict[str, Sequence[float]] = {}
 
     def overhear(self, datagrams: Sequence[bytes]) -> Iterable[bytes]:
         """For `FaultyTransport.intruder`. It adds no packet of its own."""
-        for packet in map(Packet.from_bytes, datagrams):
-            # A robot opens again when a check turns into a full round.
-            if packet.length == OPENING_SIZE or (
-                packet.values and packet.sender not in self._first
+        for packet in read_packets(datagrams, self._fleet):
+            if isinstance(packet, Packet) and (
+                point := packet.entry or self._cells.get(packet.estimate)
             ):
-                self._first[packet.sender] = packet
+                self._heard[packet.sender] = point[:2]
         return ()
 
     def end_round(self) -> np.ndarray:
         """The points (robots, 2) that this round gave away, NaN for robots that gave none."""
-        first, self._first = self._first, {}
-        new = [packet for packet in first.values() if packet.values not in self._read]
-        if new:
-            points = self._invert(Batch(new, self._measurement).sketches)
-            self._read.update(zip((packet.values for packet in new), points, strict=True))
-        unknown = np.full(2, np.nan)
-        return np.array(
-            [self._read[first[n].values] if n in first else unknown for n in self._names]
-        )
-
-    def _invert(self, sketches: np.ndarray) -> np.ndarray:
-        """The best cell for each sketch, then ever finer moves from it."""
-        fit = sketches @ self._atoms.T - (self._atoms**2).sum(axis=1) / 2
-        points, rows = self._cells[fit.argmax(axis=1)], np.arange(len(sketches))
-        for stride in np.repeat(0.5 ** np.arange(-1, 6), 2) / GRID_SIDE:
-            tries = self._measurement.confine(points[:, None] + stride * NEIGHBOURHOOD)
-            measured = self._measurement(tries.reshape(-1, 2)).reshape(*tries.shape[:2], -1)
-            misfit = ((measured - sketches[:, None]) ** 2).sum(axis=2)
-            points = tries[rows, misfit.argmin(axis=1)]
-        unmixed = misfit.min(axis=1) <= MAX_MISFIT * (sketches**2).sum(axis=1)
-        return np.where(unmixed[:, None], points, np.nan)
+        heard, self._heard = self._heard, {}
+        return np.array([heard.get(name, (np.nan, np.nan)) for name in self._names])
 
 
 def combine(history: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -13,20 +13,21 @@ import numpy as np
 from csclust_ros.benchmarks.baselines.flooding import flooding
 from csclust_ros.benchmarks.baselines.kmeans import consensus_kmeans, merging_kmeans
 from csclust_ros.benchmarks.baselines.links import Links, Outcome
-from csclust_ros.benchmarks.metrics import central_centres, quality
-from csclust_ros.benchmarks.parts.networks import in_range
+from csclust_ros.benchmarks.baselines.poses import broadcast_poses
+from csclust_ros.benchmarks.layouts import in_range
+from csclust_ros.benchmarks.metrics import central_centres, padded_centres, quality
 from csclust_ros.benchmarks.trial import Trial
-from csclust_ros.decoding.selection import make_charter, make_decoder
+from csclust_ros.decoding.selection import make_decoder, make_fleet
+from csclust_ros.decoding.tables import Tables
 from csclust_ros.files.positions import read_positions
 from csclust_ros.protocol.arena import UNIT_SQUARE, Arena
-from csclust_ros.protocol.robots import Robots
-from csclust_ros.protocol.tables import Tables
 from csclust_ros.settings import Settings
 from csclust_ros.simulation.faults import Faults
 from csclust_ros.simulation.graphs import parse_graph
 from csclust_ros.simulation.playback import make_host
 from csclust_ros.simulation.radio import Traffic
 from csclust_ros.simulation.scenes import Scene, paper_scene
+from csclust_ros.teams.assembly import make_robots
 
 METRICS = ("ARI", "NMI", "Silhouette", "Dunn", "Davies-Bouldin", "MAE", "Scalars, M", "Bytes, M")
 ARI, MAE, SCALARS, BYTES = 0, 5, 6, 7
@@ -89,13 +90,15 @@ def score(case: Case, method: Method, seed: int) -> tuple[float, ...]:
     return *quality(scene, outcome.labels, outcome.centres), *traffic
 
 
-def _protocol(case: Case, points: np.ndarray, arena: Arena, seed: int, **settings: Any) -> Outcome:
-    """A fleet's first round."""
+def _protocol(
+    case: Case, points: np.ndarray, arena: Arena, seed: int, rounds: int = 1, **settings: Any
+) -> Outcome:
+    """The last of a fleet's first rounds."""
     settings = {"clusters": case.clusters} | settings
     graph, faults = parse_graph(case.graph), Faults(loss=case.loss)
     trial = Trial(points, seed, graph=graph, faults=faults, arena=arena, **settings)
-    decided = trial.round()
-    return Outcome(decided.coalition, decided.tables.centres, trial.radio.traffic)
+    *_, decided = (trial.round() for _ in range(rounds))
+    return Outcome(decided.coalition, padded_centres(decided), trial.radio.traffic)
 
 
 def _one_decoder(
@@ -112,16 +115,16 @@ def _one_decoder(
     That robot decodes its estimate, or with `exact` the true mean of unblurred measurements.
     """
     chosen = Settings(clusters=case.clusters, agreement=False, **settings)
-    charter, traffic = make_charter(chosen, arena), Traffic()
+    fleet, traffic = make_fleet(chosen, arena), Traffic()
     if exact:
-        sketch = charter.measurement(points).mean(axis=0)
+        sketch = fleet.measurement(points).mean(axis=0)
     else:
-        robots = Robots(charter, _NoDecoder(), list(map(str, range(len(points)))), seed)
+        robots = make_robots(fleet, list(map(str, range(len(points)))), seed, _NoDecoder())
         host = make_host(robots, parse_graph(case.graph), case.loss, seed)
         host.show(np.arange(len(points)), points)
         host.run_round()
-        sketch, traffic = robots.estimates[0], host.radio.traffic
-    decoder, earlier = make_decoder(charter), Tables.empty(1, charter.capacity)
+        sketch, traffic = robots[0].round.averaging.estimate, host.radio.traffic
+    decoder, earlier = make_decoder(fleet), Tables.empty(1, fleet.sketch_clusters).centres
     if refined:
         table = decoder.propose(sketch, earlier, np.random.default_rng(seed))
     else:
@@ -132,11 +135,12 @@ def _one_decoder(
 class _NoDecoder:
     """For robots that only average, since a thousand L1 decodes would take ten minutes."""
 
-    def decode(self, sketches: np.ndarray, earlier: Tables) -> Tables:
-        return earlier
+    def decode(self, sketches: np.ndarray, earlier: np.ndarray) -> Tables:
+        ones = np.ones((len(sketches), 1))
+        return Tables(ones[..., None] * (0.5, 0.5), ones, ones[:, 0])
 
-    def propose(self, sketch: np.ndarray, earlier: Tables, rng: np.random.Generator) -> Tables:
-        return earlier
+    def propose(self, sketch: np.ndarray, earlier: np.ndarray, rng: np.random.Generator) -> Tables:
+        return self.decode(sketch[None], earlier)
 
 
 def _baseline(algorithm: Callable[..., Outcome]) -> Callable[..., Outcome]:
@@ -162,6 +166,7 @@ AS_PUBLISHED = ONE_DECODER.but("Paper preset, one robot decodes", preset="paper"
 CONSENSUS = Method("", _baseline(consensus_kmeans)).but("Consensus k-means", iterations=18, steps=6)
 MERGING = Method("", _baseline(merging_kmeans)).but("Merging k-means", slots=12, steps=4)
 FLOODING = Method("Flooding", _baseline(flooding))
+POSES = Method("", _baseline(broadcast_poses)).but("Broadcast poses", repeats=3)
 CENTRAL = Method("Central k-means", _central)
 CHEAP_CONSENSUS = CONSENSUS.but("Consensus k-means, our budget", iterations=2, steps=2)
 CHEAP_MERGING = MERGING.but("Merging k-means, two steps", slots=10, steps=2)

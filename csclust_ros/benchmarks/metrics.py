@@ -14,9 +14,9 @@ from sklearn.metrics import (
     silhouette_score,
 )
 
-from csclust_ros.protocol.answers import Decisions
+from csclust_ros.decoding.tables import FAR
 from csclust_ros.protocol.measurement import GRID_SIDE
-from csclust_ros.protocol.tables import FAR
+from csclust_ros.simulation.decisions import Decisions
 from csclust_ros.simulation.scenes import Scene
 
 
@@ -53,7 +53,16 @@ def ari(truth: np.ndarray, labels: np.ndarray) -> float:
 
 
 def centre_error(scene: Scene, decisions: Decisions) -> float:
-    return table_error(scene, decisions.tables.centres)
+    return table_error(scene, padded_centres(decisions))
+
+
+def padded_centres(decisions: Decisions) -> np.ndarray:
+    """Each robot's table (robots, slots, 2), with unused slots at FAR."""
+    tables = [table.centres if table else np.zeros((0, 2)) for table in decisions.tables]
+    padded = np.full((len(tables), max(map(len, tables)), 2), FAR)
+    for row, centres in zip(padded, tables, strict=True):
+        row[: len(centres)] = centres
+    return padded
 
 
 def table_error(scene: Scene, tables: np.ndarray) -> float:

@@ -14,10 +14,21 @@ from csclust_ros.files.staging import staged
 
 COMPARISON = (
     *("baselines", "steps", "compression", "scale", "real", "decoders"),
-    *("frontier", "flooding", "lvp", "privacy"),
+    *("frontier", "flooding", "rival", "lvp", "privacy"),
 )
 QUICK = ("paper", *COMPARISON, "gold", "speed")  # what --quick runs when no part is named
-PARTS = (*QUICK, "cost", "robot", "fleets", "networks", "changes", "data")
+PARTS = (
+    *QUICK,
+    "coalitions",
+    "rounds",
+    "wire",
+    "cost",
+    "robot",
+    "fleets",
+    "networks",
+    "changes",
+    "data",
+)
 NEEDS = {"cost": "baseline", "data": "data", "real": "data"}
 
 

@@ -13,6 +13,7 @@ from tqdm import tqdm
 
 from csclust_ros.cli.parser import given_settings
 from csclust_ros.cli.ros import ros_running
+from csclust_ros.decoding.selection import make_fleet
 from csclust_ros.errors import InputError
 from csclust_ros.files.bag_reader import is_bag, read_bag_positions
 from csclust_ros.files.bag_writer import open_bag
@@ -27,8 +28,9 @@ from csclust_ros.protocol.arena import UNIT_SQUARE, Arena
 from csclust_ros.settings import MAX_ROBOTS, Settings
 from csclust_ros.simulation.graphs import parse_graph
 from csclust_ros.simulation.host import MemoryTransport, Transport
-from csclust_ros.simulation.playback import Recording, RoundResult, make_host, make_robots, play
+from csclust_ros.simulation.playback import Recording, RoundResult, make_host, play
 from csclust_ros.simulation.scenes import paper_scene
+from csclust_ros.teams.assembly import make_robots
 
 MAX_NODES = 5000
 
@@ -48,7 +50,7 @@ def swarm(options: Namespace) -> None:
         bag = stack.enter_context(open_bag(options.record)) if options.record else None
         from csclust_ros.nodes.swarm import Swarm
 
-        nodes = Swarm(context, run.robots.charter, run.robots.names, bool(options.markers), bag)
+        nodes = Swarm(context, run.fleet, run.names, bool(options.markers), bag)
         summary = run.over(nodes, nodes.publish)
     print(summary)
 
@@ -66,7 +68,8 @@ class Run:
                 f"{len(names)} robots, but {options.command} runs at most {most_robots}"
             )
         self._graph.update(first.points, np.ones(len(first.rows), bool))
-        self.robots = make_robots(in_space(settings, self._space), arena, names, options.seed)
+        self.fleet, self.names = make_fleet(in_space(settings, self._space), arena), names
+        self._robots = make_robots(self.fleet, names, options.seed)
         self._folder = stack.enter_context(staged(options.out)) if options.out else None
 
     def over(self, transport: Transport, publish: Callable[[RoundResult], None]) -> str:
@@ -74,12 +77,12 @@ class Run:
         options, frames = self._options, self._recording.frames
         self._log_start()
         results = play(
-            make_host(self.robots, self._graph, options.loss, options.seed, transport), frames
+            make_host(self._robots, self._graph, options.loss, options.seed, transport), frames
         )
         if self._folder:
             described = {name: getattr(options, name) for name in ("graph", "loss", "seed")}
-            described["settings"] = asdict(self.robots.charter.settings)
-            results = written(results, self._folder, self.robots.names, described, self._space)
+            described["settings"] = asdict(self.fleet.settings)
+            results = written(results, self._folder, self.names, described, self._space)
         for last in tqdm(results, "rounds", len(frames), leave=False, disable=None):
             publish(last)
         title = f"After {len(frames)} round{'s' * (len(frames) > 1)}: {headline(last)}"
@@ -87,8 +90,7 @@ class Run:
         return "\n".join([title, traffic, *coalition_lines(last, self._space)])
 
     def _log_start(self) -> None:
-        names, charter = self.robots.names, self.robots.charter
-        settings, arena = charter.settings, charter.arena
+        names, settings, arena = self.names, self.fleet.settings, self.fleet.arena
         log.info(
             "%d robots, arena [%.10g, %.10g, %.10g, %.10g], blur %g, clusters %s, sketch_size %d",
             *(len(names), *astuple(arena), settings.blur),

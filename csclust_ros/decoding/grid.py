@@ -14,6 +14,12 @@ CELLS_PER_WAVELENGTH = 5.5
 POINT_WIDTH = 0.55  # [cells] a robot is drawn as a Gaussian, which can sit between cells
 
 
+def fading(measurement: FourierMeasurement, width: np.ndarray | float) -> np.ndarray:
+    """The factors (size,) on a sketch whose robots are each smeared into a Gaussian this wide."""
+    spread = ((measurement.frequencies * width) ** 2).sum(axis=1)
+    return np.tile(np.exp(-spread / 2), 2).astype(np.float32)
+
+
 class Grid:
     """Cell centres over one period of a measurement. Densities are (..., nx, ny) and sum to 1."""
 
@@ -26,8 +32,7 @@ class Grid:
         self.axes = [(np.arange(counts[i]) + 0.5) * self.cell[i] - MARGIN for i in range(2)]
         self.points = np.stack(np.meshgrid(*self.axes, indexing="ij"), axis=-1).reshape(-1, 2)
         self.atoms = np.ascontiguousarray(measurement(self.points).T)
-        spread = ((measurement.frequencies * self.cell * POINT_WIDTH) ** 2).sum(axis=1)
-        self._taper = np.tile(np.exp(-spread / 2), 2).astype(np.float32)
+        self._taper = fading(measurement, self.cell * POINT_WIDTH)
 
     def taper(self, sketches: np.ndarray) -> np.ndarray:
         """What `atoms` (size, cells) would measure of the robots behind sketches (..., size)."""

@@ -6,7 +6,7 @@ import numpy as np
 
 from csclust_ros.decoding.grid import Grid
 from csclust_ros.decoding.kmeans import Cloud, Partition
-from csclust_ros.protocol.tables import FAR, distances
+from csclust_ros.decoding.tables import FAR, distances
 
 PEAK_RADIUS = 0.85  # of min_separation
 SUPPORT_RADIUS = 0.7  # likewise

@@ -6,10 +6,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from csclust_ros.protocol.tables import FAR, NO_COALITION, Tables, distances
+from csclust_ros.decoding.tables import FAR, Tables, distances
 
-RESTARTS = 24
-REACH_SHARES = (0.98, 0.996)
+RESTARTS, LLOYD_STEPS = 24, 12
+SPARE_CENTRES = 6  # the most crowded, of which each is tried in several places
+WORTH_A_MOVE = 0.99  # of the cost
+REACH_SHARE, REACH_MARGIN = 0.98, 1.25  # a table reaches this much further than so much of the mass
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,14 +54,12 @@ class Cloud:
         """Mean squared distance (batch,) to the nearest centre."""
         return (self.squared_distances(centres).min(axis=1) * self.mass).sum(axis=1)
 
-    def reach(self, centres: np.ndarray, shares: tuple[float, ...]) -> np.ndarray:
-        """The distances (batch, shares) from the centres within which that much mass lies."""
+    def reach(self, centres: np.ndarray) -> np.ndarray:
+        """The distance (batch,) from the centres within which REACH_SHARE of the mass lies."""
         nearest = self.squared_distances(centres).min(axis=1)
-        order = np.argsort(nearest, axis=1)
+        order, rows = np.argsort(nearest, axis=1), np.arange(len(nearest))
         within = np.cumsum(np.take_along_axis(self.mass, order, axis=1), axis=1)
-        ranks = np.stack([(within >= share).argmax(axis=1) for share in shares], axis=1)
-        rows = np.arange(len(order))[:, None]
-        return np.sqrt(np.abs(nearest[rows, order[rows, ranks]]))
+        return np.sqrt(np.abs(nearest[rows, order[rows, (within >= REACH_SHARE).argmax(axis=1)]]))
 
     def lloyd(self, centres: np.ndarray, iterations: int) -> Partition:
         for _ in range(iterations):
@@ -73,7 +73,7 @@ class Cloud:
     def seeds(self, count: int, appeal: np.ndarray) -> np.ndarray:
         """Greedy seeds (batch, count, 2): each has the most `appeal` times squared distance."""
         rows = np.arange(len(self.x))
-        centres = np.empty((len(rows), count, 2), np.float32)
+        centres = np.empty((len(rows), count, 2), self.x.dtype)
         nearest = np.full_like(self.x, 1.0)
         for slot in range(count):
             best = (appeal * nearest).argmax(axis=1)
@@ -82,17 +82,27 @@ class Cloud:
         return centres
 
     def best_centres(self, count: int, rng: np.random.Generator) -> np.ndarray:
-        """For a batch of one: the centres (1, count, 2) of the best of many random starts."""
-        copies = self[np.zeros(RESTARTS, int)]
-        luck = rng.lognormal(0, 1, copies.mass.shape).astype(np.float32)
-        tries = copies.lloyd(copies.seeds(count, copies.mass * luck), 12)
-        return tries.centres[copies.cost(tries.centres).argmin(), None]
+        """For a batch of one: the centres (1, count, 2) of the best of many random starts.
 
-    def tables(self, found: Partition, capacity: int) -> Tables:
-        used = found.centres[..., 0] < FAR
-        tables, slots = Tables.empty(len(used), capacity), slice(used.shape[1])
-        tables.ids[:, slots] = np.where(used, np.cumsum(used, axis=1) - 1, NO_COALITION)
-        tables.centres[:, slots], tables.shares[:, slots] = found.centres, found.shares
-        tables.reach[:] = np.minimum(self.reach(found.centres, REACH_SHARES) * [1.25, 1], 2)
-        tables.next_id[:] = used.sum(axis=1)
-        return tables
+        With many groups even that may have two centres in one group and none in another. So one
+        of the closest pairs then moves to where it is needed, for as long as that helps.
+        """
+        copies, tries = self[np.zeros(RESTARTS, int)], np.arange(RESTARTS)
+        appeal = copies.mass * rng.lognormal(0, 1, copies.mass.shape).astype(np.float32)
+        best = copies.lloyd(copies.seeds(count, appeal), LLOYD_STEPS).centres
+        best = best[copies.cost(best).argmin(), None]
+        for _ in range(count // 2):
+            crowding = np.sort(distances(best, best)[0], axis=1)[:, 1]
+            spare = np.argsort(crowding)[tries % min(count, SPARE_CENTRES)]
+            needy = (appeal * self.squared_distances(best).min(axis=1)).argmax(axis=1)
+            moved = best.repeat(RESTARTS, axis=0)
+            moved[tries, spare] = self._powers[0, :2, needy]
+            moved = copies.lloyd(moved, LLOYD_STEPS // 2).centres
+            costs = copies.cost(moved)
+            if costs.min() >= WORTH_A_MOVE * self.cost(best)[0]:
+                break
+            best = moved[costs.argmin(), None]
+        return best
+
+    def tables(self, found: Partition) -> Tables:
+        return Tables(found.centres, found.shares, REACH_MARGIN * self.reach(found.centres))

@@ -4,61 +4,69 @@ from __future__ import annotations
 
 import numpy as np
 
-from csclust_ros.decoding.grid import Grid
+from csclust_ros.decoding.grid import Grid, fading
 from csclust_ros.decoding.groups import find_groups, keep_groups
 from csclust_ros.decoding.kmeans import Cloud
 from csclust_ros.decoding.refinement import deblur, fit_to_sketch, mixture_means
 from csclust_ros.decoding.runtime import Model
-from csclust_ros.protocol.charter import Charter
+from csclust_ros.decoding.tables import FAR, Tables
+from csclust_ros.protocol.fleet import Fleet
 from csclust_ros.protocol.measurement import FourierMeasurement
-from csclust_ros.protocol.tables import FAR, Tables
 
 CELLS_PER_BATCH = 64 * 1024  # keeps the network's layers in the processor's cache
 WORTH_MOVING = 0.98  # a new layout replaces the last one only below this share of its cost
 MIXTURE_COST = 1.01  # at most, relative to k-means
 SAME_SPOT = 1.2  # [cells] closer centres are halves of one robot's bell
+USUAL_BLUR = 0.2  # [separations] in most of the network's training
 EMPTY_SHARE = 0.002
 
 
 class NetworkDecoder:
-    def __init__(self, charter: Charter, model: Model) -> None:
-        assert isinstance(charter.measurement, FourierMeasurement)
-        self._charter, self._model = charter, model
-        self._grid = Grid(charter.measurement)
+    def __init__(self, fleet: Fleet, model: Model) -> None:
+        assert isinstance(fleet.measurement, FourierMeasurement)
+        self._fleet, self._model = fleet, model
+        self._grid, self._blur = Grid(fleet.measurement), fleet.blur / fleet.arena.side
+        self._softening: np.ndarray | float = 1.0
+        if fleet.clusters is None and self._blur < (usual := USUAL_BLUR * fleet.sketch_separation):
+            # Sharper than the network learnt them, wide groups would pass for a crowd.
+            self._softening = fading(fleet.measurement, (0.75 * (usual**2 - self._blur**2)) ** 0.5)
+            self._blur = usual
 
-    def decode(self, sketches: np.ndarray, earlier: Tables) -> Tables:
+    def decode(self, sketches: np.ndarray, earlier: np.ndarray) -> Tables:
         """A quick table for each of sketches (robots, size), given each robot's last table."""
-        tables = Tables.empty(len(sketches), self._charter.capacity)
+        tables = Tables.empty(len(sketches), self._fleet.sketch_clusters)
         batch = max(1, CELLS_PER_BATCH // len(self._grid.points))
         for start in range(0, len(sketches), batch):
             rows = slice(start, start + batch)
             maps = np.exp(np.maximum(self._log_maps(sketches[rows]), -30))
             cloud = self._pooled(maps[:, 0])
-            if self._charter.clusters is None:
-                centres = self._groups(maps, cloud, earlier.centres[rows])
+            if self._fleet.clusters is None:
+                centres = self._groups(maps, cloud, earlier[rows])
             else:
-                centres = cloud.seeds(self._charter.clusters, cloud.mass)
-                centres = _steadiest(cloud, cloud.lloyd(centres, 3).centres, earlier.centres[rows])
+                centres = cloud.seeds(self._fleet.clusters, cloud.mass)
+                centres = _steadiest(cloud, cloud.lloyd(centres, 3).centres, earlier[rows])
             tables[rows] = self._tables(cloud, centres, iterations=1)
         return tables
 
-    def propose(self, sketch: np.ndarray, earlier: Tables, rng: np.random.Generator) -> Tables:
+    def propose(self, sketch: np.ndarray, earlier: np.ndarray, rng: np.random.Generator) -> Tables:
         """The best table that we can make of one sketch (size,), for a whole fleet to use."""
         grid = self._grid
         log_maps = self._log_maps(sketch[None])
-        density = fit_to_sketch(log_maps[0, 0].ravel(), grid.atoms, grid.taper(sketch))
-        sharp = deblur(grid, density.reshape(grid.shape), self._charter.blur).reshape(1, -1)
+        density = fit_to_sketch(
+            log_maps[0, 0].ravel(), grid.atoms, grid.taper(sketch * self._softening)
+        )
+        sharp = deblur(grid, density.reshape(grid.shape), self._blur).reshape(1, -1)
         x, y = grid.points.T.astype(np.float32)[:, None]
         cloud = Cloud(x, y, sharp)
-        if self._charter.clusters is None:
-            maps, separation = np.exp(log_maps), self._charter.min_separation
-            centres = self._groups(maps, cloud, earlier.centres)
-            if earlier.used.any():
-                centres = keep_groups(grid, maps[0], cloud, earlier.centres, centres, separation)
+        if self._fleet.clusters is None:
+            maps, separation = np.exp(log_maps), self._fleet.sketch_separation
+            centres = self._groups(maps, cloud, earlier)
+            if (earlier < FAR).any():
+                centres = keep_groups(grid, maps[0], cloud, earlier, centres, separation)
         else:
             pooled = self._pooled(sharp.reshape(1, *grid.shape))
-            best = pooled.best_centres(self._charter.clusters, rng)
-            centres = _steadiest(cloud, cloud.lloyd(best, 10).centres, earlier.centres)
+            best = pooled.best_centres(self._fleet.clusters, rng)
+            centres = _steadiest(cloud, cloud.lloyd(best, 10).centres, earlier)
         table = self._tables(cloud, centres, iterations=5)
         means = table.centres.copy()
         means[table.used] = mixture_means(grid.points, density, means[table.used])
@@ -73,11 +81,11 @@ class NetworkDecoder:
 
     def _log_maps(self, sketches: np.ndarray) -> np.ndarray:
         atoms = self._grid.atoms.reshape(-1, *self._grid.shape)
-        return self._model.run(self._grid.taper(sketches), atoms)[0]
+        return self._model.run(self._grid.taper(sketches * self._softening), atoms)[0]
 
     def _groups(self, maps: np.ndarray, cloud: Cloud, earlier: np.ndarray) -> np.ndarray:
-        charter = self._charter
-        return find_groups(self._grid, maps, cloud, earlier, charter.min_separation, charter.blur)
+        separation = self._fleet.sketch_separation
+        return find_groups(self._grid, maps, cloud, earlier, separation, self._blur)
 
     def _pooled(self, densities: np.ndarray) -> Cloud:
         """Each 2 x 2 block of cells as one point at its centre of mass."""
@@ -92,7 +100,7 @@ class NetworkDecoder:
     def _tables(self, cloud: Cloud, centres: np.ndarray, iterations: int) -> Tables:
         found = cloud.lloyd(centres, 1)
         spare = found.crowded(SAME_SPOT * self._grid.cell.mean()) | (found.shares < EMPTY_SHARE)
-        return cloud.tables(cloud.lloyd(found.without(spare), iterations), self._charter.capacity)
+        return cloud.tables(cloud.lloyd(found.without(spare), iterations))
 
 
 def _steadiest(cloud: Cloud, fresh: np.ndarray, earlier: np.ndarray) -> np.ndarray:

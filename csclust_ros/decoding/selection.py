@@ -13,7 +13,7 @@ from csclust_ros.decoding.paper.mlp import MlpDecoder, matrix_of
 from csclust_ros.decoding.runtime import Model, load_model
 from csclust_ros.errors import InputError
 from csclust_ros.protocol.arena import Arena
-from csclust_ros.protocol.charter import Charter
+from csclust_ros.protocol.fleet import Fleet
 from csclust_ros.protocol.measurement import GRID_SIDE, GridMeasurement
 from csclust_ros.settings import PAPER_CLUSTERS, Settings
 from csclust_ros.share import share_path
@@ -24,10 +24,10 @@ PAPER_SIZE, PAPER_STEPS = 144, 25
 GAUSSIAN_DEVIATION = 28  # of int8 entries: a clip at 127 is then 4.5 deviations out
 
 
-def make_charter(settings: Settings, arena: Arena) -> Charter:
-    """Use this rather than Charter itself: the paper's measurement comes with its model."""
+def make_fleet(settings: Settings, arena: Arena) -> Fleet:
+    """Use this rather than Fleet itself: the paper's measurement comes with its model."""
     if settings.preset != "paper":
-        return Charter(settings, arena)
+        return Fleet(settings, arena)
     size = settings.sketch_size or PAPER_SIZE
     settings = replace(
         settings,
@@ -41,15 +41,15 @@ def make_charter(settings: Settings, arena: Arena) -> Charter:
         matrix = np.rint(draws).clip(-127, 127).astype(np.int8)
     else:
         matrix = matrix_of(_model(settings, GridMeasurement.kind, size))[:, :size]
-    return Charter(settings, arena, GridMeasurement(arena.extent, matrix))
+    return Fleet(settings, arena, GridMeasurement(arena.extent, matrix))
 
 
-def make_decoder(charter: Charter) -> NetworkDecoder | MlpDecoder | L1Decoder:
-    settings, measurement = charter.settings, charter.measurement
+def make_decoder(fleet: Fleet) -> NetworkDecoder | MlpDecoder | L1Decoder:
+    settings, measurement = fleet.settings, fleet.measurement
     if settings.decoder == "l1":
-        return L1Decoder(charter)
+        return L1Decoder(fleet)
     model = _model(settings, measurement.kind, measurement.size)
-    return (MlpDecoder if settings.preset == "paper" else NetworkDecoder)(charter, model)
+    return (MlpDecoder if settings.preset == "paper" else NetworkDecoder)(fleet, model)
 
 
 def _model(settings: Settings, kind: str, size: int) -> Model:

@@ -2,28 +2,31 @@
 
 A bag shows what was sent but not who heard it, so no robot's estimate can be repeated bit for bit.
 What can be recomputed:
-1. The round's true sketch, as the mean of every robot's first packet. Each table must explain it.
-2. An agreed decision: the nearest centre, from the robot's pose, of a table sent in that round.
-3. An own decision: its centre must be one that the last sketch which the robot sent supports, or
-   the true sketch if it sent no estimate.
+1. The round's roster and true sketch, from every robot's first packet. Each table must explain the
+   one that it was made from.
+2. An agreed decision: the row, of a table sent in that round, that the robot's pose gives.
+3. An own decision: its centre must be one that a sketch which the robot sent supports, or the
+   true sketch.
 """
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from csclust_ros.decoding.queue import DecodeQueue
 from csclust_ros.decoding.selection import make_decoder
 from csclust_ros.files.bag_reader import Track
-from csclust_ros.files.bag_rounds import RecordedFleet
-from csclust_ros.protocol.answers import Status
-from csclust_ros.protocol.arena import Arena
-from csclust_ros.protocol.packet import Packet, unpack_table
-from csclust_ros.protocol.rounds import lead
-from csclust_ros.protocol.tables import Tables, choose, distances, fits
+from csclust_ros.files.bag_rounds import RecordedFleet, RoundPackets, estimates_of
+from csclust_ros.protocol.answer import Decoded, Status
+from csclust_ros.protocol.packet import Packet, rounds_ahead
+from csclust_ros.protocol.roster import MAX_ENTRIES, digest_of
+from csclust_ros.protocol.table import Table, distances
+
+SAME_PLACE = 1e-5  # [arena sides] what rounding may move a centre by
 
 
 @dataclass(slots=True)
@@ -35,16 +38,18 @@ class Audit:
 
 
 def audit_bag(path: Path, decoder: str) -> Audit:
-    fleet = RecordedFleet(path, decoder)
-    auditor, audit = Auditor(fleet), Audit(rounds=len(fleet.rounds))
-    for topic, _, time, decision in fleet.decisions:
+    recorded = RecordedFleet(path, decoder)
+    auditor, audit = Auditor(recorded), Audit(rounds=len(recorded.rounds))
+    for topic, _, time, decision in recorded.decisions:
         if decision.id < 0:
             continue
         if auditor.predates_recording(decision):
             audit.unchecked += 1
             continue
         audit.checked += 1
-        if fault := auditor.fault(decision, _poses(fleet.track(topic), time, fleet.charter.arena)):
+        heard = recorded.rounds.get(decision.round)
+        poses = _poses(recorded.track(topic), min(heard.began, time) if heard else time, time)
+        if fault := auditor.fault(decision, poses):
             audit.differences.append(
                 f"round {decision.round}, robot {decision.robot_id!r}: {fault}"
             )
@@ -52,76 +57,116 @@ def audit_bag(path: Path, decoder: str) -> Audit:
 
 
 class Auditor:
-    def __init__(self, fleet: RecordedFleet) -> None:
-        self._fleet, self._charter = fleet, fleet.charter
-        self._decoder = make_decoder(fleet.charter)
-        self._recomputed: dict[int, Tables] = {}
-        self._incomplete = set(fleet.joined_late.values())  # rounds that lack a measurement
+    def __init__(self, recorded: RecordedFleet) -> None:
+        self._recorded, fleet = recorded, recorded.fleet
+        self._decoder = DecodeQueue(fleet, make_decoder(fleet))
+        self._separation = fleet.sketch_separation * fleet.arena.side
+        self._tolerance = SAME_PLACE * fleet.arena.side
+        self._true_decodes: dict[int, Decoded] = {}
+        self._table_faults: dict[tuple[int, Table], str] = {}
+        self._incomplete = set(recorded.joined_late.values())  # rounds that lack a measurement
+        rosters = (sorted(heard.entries)[:MAX_ENTRIES] for heard in recorded.rounds.values())
+        self._places = {  # by a roster's digest, and then by priority
+            digest_of(roster): {priority: place for place, priority in enumerate(roster)}
+            for roster in rosters
+        }
 
     def predates_recording(self, decision: Any) -> bool:
-        # A fleet at rest keeps a table through many rounds that only check it.
-        missed = self._fleet.joined_late.get(decision.robot_id)
-        return missed is not None and bool(lead(np.array(missed), decision.round) >= 0)
+        missed = self._recorded.joined_late.get(decision.robot_id)
+        return missed is not None and rounds_ahead(missed, decision.round) >= 0
 
     def fault(self, decision: Any, poses: np.ndarray) -> str:
         """How the decision differs from what the packets give, if it does."""
-        heard = self._fleet.rounds.get(decision.round)
+        heard = self._recorded.rounds.get(decision.round)
         if heard is None or not heard.estimates:
             return "the bag has no measurements of that round"
-        centre = self._charter.arena.to_unit(np.array([[[decision.centre.x, decision.centre.y]]]))
+        centre = np.array([[decision.centre.x, decision.centre.y]])
         if decision.status != Status.AGREED:
-            return self._own_fault(decision, centre)
-        for packed in heard.tables:
-            table = unpack_table(packed, self._charter.capacity)
-            same = (table.ids == decision.id) & (distances(centre, table.centres)[:, 0] < 1e-5)
-            if same.any():
-                return self._agreed_fault(decision, table, poses)
-        return f"no table in the packets has coalition {decision.id} at that centre"
+            return self._own_fault(decision, heard, centre)
+        faults = [
+            self._table_fault(decision.round, table) or self._row_fault(decision, table, poses)
+            for table in heard.tables
+            for row, gap in zip(table.rows, distances(centre, table.centres)[0], strict=True)
+            if row.id == decision.id and gap < self._tolerance
+        ]
+        absent = f"no table in the packets has coalition {decision.id} at that centre"
+        return min(faults, key=len, default=absent)
 
-    def _agreed_fault(self, decision: Any, table: Tables, poses: np.ndarray) -> str:
-        if decision.round not in self._incomplete:
-            # A late joiner's measurement is in the bag though the proposer never had it, so the
-            # table must lie on the recomputed one but need not cover it.
-            recomputed = replace(self._true_table(decision.round), reach=table.reach)
-            if not fits(recomputed, table, self._charter.min_separation / 2)[0]:
-                return "its table does not match the mean of the recorded measurements"
-        copies = table[np.zeros(len(poses), int)]
-        nearest = table.ids[0, choose(copies, poses, np.full(len(poses), decision.id))]
-        if len(poses) and decision.id not in nearest:
-            return f"it joined coalition {decision.id}, but its pose gives {nearest[0]}"
+    def _table_fault(self, number: int, table: Table) -> str:
+        if (number, table) not in self._table_faults:
+            sound = self._fits_roster if table.from_roster else self._fits_sketch
+            fault = "its table does not match the recorded measurements"
+            self._table_faults[number, table] = "" if sound(number, table) else fault
+        return self._table_faults[number, table]
+
+    def _fits_roster(self, number: int, table: Table) -> bool:
+        """Its centres are their members' means, so their own mean is the roster's."""
+        heard = self._recorded.rounds[number]
+        places = self._places.get(heard.tables[table])
+        if not (places and places.keys() <= heard.entries.keys()):
+            return True  # the bag does not show whom its leader had heard of
+        mean = np.mean([heard.entries[priority][:2] for priority in places], axis=0)
+        return bool(np.abs(table.shares @ table.centres - mean).max() < self._tolerance)
+
+    def _fits_sketch(self, number: int, table: Table) -> bool:
+        if number in self._incomplete:
+            return True
+        # A late joiner's measurement is in the bag though the leader never had it, so the table
+        # must lie on the recomputed one but need not cover it.
+        recomputed = self._true_decode(number)
+        shown = recomputed.table(list(range(len(recomputed.centres))))
+        return shown.covers(
+            table.centres, np.array(table.shares), table.reach + self._separation / 2
+        )
+
+    def _row_fault(self, decision: Any, table: Table, poses: np.ndarray) -> str:
+        heard, place = self._recorded.rounds[decision.round], None
+        if table.from_roster:
+            sent, places = (
+                heard.estimates.get(decision.robot_id),
+                self._places.get(heard.tables[table]),
+            )
+            if not (sent and places):
+                return ""  # the table may bind this robot, and the bag does not show its place
+            place = places.get(sent[-1].priority)
+        margin = self._recorded.margin
+        rows = [table.choose((x, y), place, decision.id, margin) for x, y in poses.tolist()]
+        ids = [table.rows[row].id for row in rows]
+        if ids and decision.id not in ids:
+            return f"it joined coalition {decision.id}, but its pose gives {ids[0]}"
         return ""
 
-    def _own_fault(self, decision: Any, centre: np.ndarray) -> str:
-        sent = self._fleet.rounds[decision.round].estimates.get(decision.robot_id)
+    def _own_fault(self, decision: Any, heard: RoundPackets, centre: np.ndarray) -> str:
+        sent = heard.estimates.get(decision.robot_id)
         if not sent:
             return "the bag has no sketch of its own"
+        points = np.array([packet.entry[:2] for packet in sent if packet.entry]).reshape(-1, 2)
+        if (distances(centre, points) < self._tolerance).any():  # a roster of itself alone
+            return ""
         # A robot that let its neighbours speak for it has sent only its measurement.
-        spoken_for = [self._true_table(decision.round)] if len(sent) == 1 else []
-        for table in (self._decode(sent[-1:]), *spoken_for):
-            limit = table.reach.max() + self._charter.min_separation
-            if distances(centre, table.centres).min() <= limit:
+        spoken_for = [self._true_decode(decision.round)] if len(sent) == 1 else []
+        for decoded in (self._decode(sent[-1:]), *spoken_for):
+            if distances(centre, decoded.centres).min() <= decoded.reach + self._separation:
                 return ""
         return "its own sketch has no coalition near that centre"
 
-    def _true_table(self, number: int) -> Tables:
-        if number not in self._recomputed:
-            estimates = self._fleet.rounds[number].estimates.values()
-            self._recomputed[number] = self._decode([sent[0] for sent in estimates])
-        return self._recomputed[number]
+    def _true_decode(self, number: int) -> Decoded:
+        if number not in self._true_decodes:
+            estimates = self._recorded.rounds[number].estimates.values()
+            self._true_decodes[number] = self._decode([sent[0] for sent in estimates])
+        return self._true_decodes[number]
 
-    def _decode(self, packets: list[Packet]) -> Tables:
-        mean = self._fleet.sketches(packets).mean(axis=0, keepdims=True)
-        return self._decoder.decode(mean, Tables.empty(1, self._charter.capacity))
+    def _decode(self, packets: list[Packet]) -> Decoded:
+        return self._decoder.submit(estimates_of(packets).mean(axis=0), None)()
 
 
-def _poses(track: Track | None, nanoseconds: int, arena: Arena) -> np.ndarray:
-    """Those that the robot may have had when it decided, in unit coordinates."""
+def _poses(track: Track | None, began: int, decided: int) -> np.ndarray:
+    """Those that the robot may have gone by, between these times [ns]."""
     if track is None:
         return np.zeros((0, 2))
     # A recorder may stamp a pose a little before or after the robot used it.
-    start, end = track.latest(nanoseconds + np.array([-3, 1]) * 10**8)
-    exact = (
-        track.nanoseconds[max(end, 0)] == nanoseconds
-        and len(track.points[start + 1 : end + 1]) == 1
-    )
-    return arena.to_unit(track.points[end if exact else max(start, 0) : end + 1])
+    start, end = track.latest(np.array([began - 3 * 10**8, decided + 10**8]))
+    stamped_alike = np.flatnonzero(track.nanoseconds[max(start, 0) : end + 1] == decided)
+    if len(stamped_alike) == 1 and end - start <= 1:  # as a swarm records them
+        return track.points[max(start, 0) + stamped_alike]
+    return track.points[max(start, 0) : end + 1]

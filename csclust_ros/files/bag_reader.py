@@ -15,7 +15,7 @@ from csclust_ros.errors import InputError
 from csclust_ros.files.bag_writer import NO_ROSBAGS, typestore
 from csclust_ros.files.positions import MAX_COORDINATE
 from csclust_ros.files.projection import Projection, axis_places
-from csclust_ros.protocol.robot import check_id
+from csclust_ros.protocol.packet import check_id
 from csclust_ros.simulation.playback import Frame, Recording
 from csclust_ros.topics import is_position
 

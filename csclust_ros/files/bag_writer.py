@@ -10,7 +10,7 @@ from typing import Any
 from csclust_ros.errors import InputError
 from csclust_ros.share import share_path
 
-BAG_FORMAT = 1
+BAG_FORMAT = 2
 FORMAT_KEY = "csclust_format"
 NO_ROSBAGS = "bags need the rosbags library: pip install rosbags"
 

@@ -51,14 +51,18 @@ def read_yaml(path: Path) -> dict[str, Any]:
 
 @contextmanager
 def checked_json(path: Path, what: str, version: int, limit: int) -> Iterator[dict[str, Any]]:
-    """A file that we wrote. A fault in using its content says that it is not `what`."""
+    """A file that we wrote, of a format up to `version`.
+
+    A fault in using its content says that it is not `what`.
+    """
     text = read_text(path, limit)
     try:
         document = json.loads(text, object_pairs_hook=_without_repeats)
         if not isinstance(document, dict):
             raise ValueError("it holds no JSON object")
-        if document["format"] != version:
-            raise ValueError(f"format = {document['format']!r}, but this release reads {version}")
+        if document["format"] not in range(1, version + 1):
+            known = " and ".join(map(str, range(1, version + 1)))
+            raise ValueError(f"format = {document['format']!r}, but this release reads {known}")
         yield document
     except KeyError as error:
         raise InputError(f"{path} is not {what}: {error} is missing") from None

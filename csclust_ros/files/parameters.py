@@ -18,8 +18,8 @@ def read_parameters(path: Path) -> dict[str, Any]:
     values = section.get("ros__parameters") if isinstance(section, dict) else None
     if not isinstance(values, dict):
         raise InputError(f"{path} has no ros__parameters under /**")
-    if values.get("format") == str(PARAMETERS_FORMAT):  # any setting may come as text
-        del values["format"]
+    if values.get("format") in ("1", str(PARAMETERS_FORMAT)):  # any setting may come as text
+        values["format"] = int(values["format"])
     return check_parameters(values, str(path))
 
 

@@ -18,14 +18,15 @@ from csclust_ros.files.geography import Geography
 from csclust_ros.files.spaces import Space
 from csclust_ros.files.table import read_table
 from csclust_ros.files.text import MAX_FILE_BYTES
-from csclust_ros.protocol.answers import Status
+from csclust_ros.protocol.answer import Status
 from csclust_ros.protocol.arena import Arena
-from csclust_ros.settings import Settings
+from csclust_ros.settings import Settings, from_format_1
 from csclust_ros.simulation.playback import RoundResult
 
-RESULTS_FORMAT = 1
+RESULTS_FORMAT = 2
 MAX_ASSIGNMENTS_BYTES = 4 * MAX_FILE_BYTES
 MAX_PRINTED_COLUMNS = 8
+MAX_PRINTED_PARTS = 20
 
 
 @dataclass(frozen=True, slots=True)
@@ -76,7 +77,10 @@ def written(
 def read_results(folder: Path) -> Results:
     path, what = folder / "report.json", "a report of swarm or simulate"
     with checked_json(path, what, RESULTS_FORMAT, MAX_FILE_BYTES) as report:
-        settings, entries = Settings(**report["settings"]), report["rounds"]
+        values = (
+            from_format_1({**report["settings"]}) if report["format"] == 1 else report["settings"]
+        )
+        settings, entries = Settings(**values), report["rounds"]
         if not (settings.arena and settings.sketch_size and entries):
             raise ValueError("it has no arena, no sketch_size or no rounds")
         Arena(*settings.arena)
@@ -106,11 +110,12 @@ def read_results(folder: Path) -> Results:
 def summarise(result: RoundResult) -> dict[str, Any]:
     decided = result.decisions
     holders = decided.holders_of_commonest_table()
-    table = decided.tables[np.flatnonzero(holders)[:1]]
+    table = decided.commonest_table()
     return {
         **asdict(result.traffic),
         "robots": len(holders),
-        "coalitions": int(table.used.sum()),
+        "coalitions": len(table.rows) if table else 0,
+        "parts": len(decided.parts()),
         "same_table": int(holders.sum()),
         "status": {s.name.lower(): int((decided.status == s).sum()) for s in Status if s},
         "outside_arena": int(decided.outside.sum()),
@@ -120,21 +125,28 @@ def summarise(result: RoundResult) -> dict[str, Any]:
 
 
 def headline(result: RoundResult) -> str:
-    summary = summarise(result)
-    # An agreed table may have a row that no robot has joined.
-    joined = len(coalition_lines(result)[1:]) or summary["coalitions"]
+    summary, decided = summarise(result), result.decisions
+    # A table from a sketch may have a row that no robot has joined.
+    joined = sum(len(np.unique(decided.coalition[part])) for part in decided.parts())
+    apart = " in {parts} parts" if summary["parts"] > 1 else ""
     return (
-        "{robots} robots, {joined} coalitions, {status[agreed]} agreed, "
+        "{robots} robots, {joined} coalitions" + apart + ", {status[agreed]} agreed, "
         "{same_table} with the same table"
-    ).format(joined=joined, **summary)
+    ).format(joined=joined or summary["coalitions"], **summary)
 
 
 def coalition_lines(result: RoundResult, space: Space = None) -> list[str]:
-    """A table of the coalitions that most robots agreed on, if any did."""
+    """A table of the agreed coalitions, under a heading for each part if there are several."""
+    parts, lines = result.decisions.parts(), []
+    for number, part in enumerate(parts[:MAX_PRINTED_PARTS], 1):
+        lines += [f"Part {number}: {len(part)} robot{'s' * (len(part) > 1)}"] * (len(parts) > 1)
+        lines += _part_lines(result, part, space)
+    more = len(parts) - MAX_PRINTED_PARTS
+    return lines + [f"and {more} more parts, none of them larger"] * (more > 0)
+
+
+def _part_lines(result: RoundResult, holders: np.ndarray, space: Space) -> list[str]:
     decided = result.decisions
-    holders = np.flatnonzero(
-        decided.holders_of_commonest_table() & (decided.status == Status.AGREED)
-    )
     ids, first, sizes = np.unique(decided.coalition[holders], return_index=True, return_counts=True)
     title, centres = "centre", decided.centre[holders[first]]
     widths = np.full(2, np.ptp(result.frame.points, axis=0).max())
@@ -146,7 +158,7 @@ def coalition_lines(result: RoundResult, space: Space = None) -> list[str]:
         f"{number:9}  {size:6}  ({', '.join(map('{:.{}f}'.format, centre, digits))})"
         for number, size, centre in zip(ids, sizes, centres, strict=True)
     ]
-    return [f"coalition  robots  {title}", *lines] if lines else []
+    return [f"coalition  robots  {title}", *lines]
 
 
 def _curves(result: RoundResult) -> dict[str, list[float]]:

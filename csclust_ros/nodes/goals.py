@@ -15,8 +15,8 @@ from csclust_ros.nodes.maps import MapSource
 from csclust_ros.nodes.messages import pose_stamped
 from csclust_ros.nodes.navigators import ActionNavigator, Navigator, TopicNavigator
 from csclust_ros.nodes.runtime import Inbox
-from csclust_ros.protocol.answers import Decisions, Status
-from csclust_ros.protocol.charter import Charter
+from csclust_ros.protocol.answer import Decision, Status
+from csclust_ros.protocol.fleet import Fleet
 from csclust_ros.settings import RobotSettings
 from csclust_ros.teams.dispatch import Dispatch
 from csclust_ros.teams.floor import Floor, FloorMap
@@ -30,11 +30,11 @@ class Goals:
     """Made when goals are first switched on. `problem` says what holds a goal back."""
 
     def __init__(
-        self, node: Node, settings: RobotSettings, charter: Charter, name: str, maps: MapSource
+        self, node: Node, settings: RobotSettings, fleet: Fleet, name: str, maps: MapSource
     ) -> None:
         self.packets = self.bytes = 0
         self.problem = ""
-        self._node, self._settings, self._charter = node, settings, charter
+        self._node, self._settings, self._fleet = node, settings, fleet
         self._name, self._maps = name, maps
         topic = shared_topic(settings.fleet, "claims")
         self._claims = node.create_publisher(msg.Claim, topic, qos.LOSSY)
@@ -49,7 +49,7 @@ class Goals:
 
     def stop(self, header: Header) -> None:
         """Cancel our own goal, if one is running, and forget every claim and timer."""
-        settings, blur = self._settings, self._charter.blur * self._charter.arena.side
+        settings, blur = self._settings, self._fleet.blur
         self._navigator.cancel()
         # The blur shifts a small coalition's centre when a member moves. Goals must not chase it.
         self._slots = Slots(self._name, settings.goal_spacing, settings.goal_deadband + 2 * blur)
@@ -59,25 +59,23 @@ class Goals:
         self._list_members(header)
 
     def step(
-        self, header: Header, now: float, position: np.ndarray | None, decided: Decisions
+        self, header: Header, now: float, position: np.ndarray | None, decided: Decision
     ) -> None:
         if now - self._chosen_at < CHOOSING_SECONDS:
             return
         self._chosen_at = now
         for heard in self._inbox.take():
-            if heard.settings == self._charter.digest:
+            if heard.settings == self._fleet.digest:
                 self._slots.hear(Claim(heard.sender, heard.coalition, (heard.x, heard.y)), now)
         floor = self._current_floor()
         if floor is None:
             self.problem = self._maps.problem
-        elif position is None or decided.status[0] != Status.AGREED:
+        elif position is None or decided.table is None or decided.status is not Status.AGREED:
             self.problem = "waiting for an agreed table"
         else:
-            used = decided.tables.used[0]
-            centres = self._charter.arena.from_unit(decided.tables.centres[0, used])
-            by_id = dict(zip(decided.tables.ids[0, used].tolist(), centres, strict=True))
-            self._slots.choose(floor, position, int(decided.coalition[0]), by_id, now)
-            self._pursue(header, now, position, decided.centre[0])
+            by_id = {row.id: np.array(row.centre) for row in decided.table.rows}
+            self._slots.choose(floor, position, decided.coalition, by_id, now)
+            self._pursue(header, now, position, by_id[decided.coalition])
         if claim := self._slots.to_send(now):
             self._broadcast(claim)
         self._list_members(header)
@@ -101,14 +99,14 @@ class Goals:
         if floor_map is None and self._maps.is_offered:
             return None
         if self._floor is None or floor_map is not self._floor_map:
-            arena = self._charter.arena
+            arena = self._fleet.arena
             self._floor = Floor(arena, floor_map, settings.goal_spacing, settings.robot_radius)
             self._floor_map = floor_map
         return self._floor
 
     def _broadcast(self, claim: Claim) -> None:
         message = msg.Claim(sender=claim.sender, coalition=claim.coalition)
-        message.settings, (message.x, message.y) = self._charter.digest, claim.place
+        message.settings, (message.x, message.y) = self._fleet.digest, claim.place
         datagram = serialize_message(message)
         self._claims.publish(datagram)
         self.packets, self.bytes = self.packets + 1, self.bytes + len(datagram)

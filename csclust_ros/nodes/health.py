@@ -13,9 +13,11 @@ from std_msgs.msg import Header
 import csclust_ros.msg as msg
 from csclust_ros.nodes import messages, qos
 from csclust_ros.nodes.runtime import Inbox
-from csclust_ros.protocol.answers import Decisions, Status
-from csclust_ros.protocol.gate import OTHER_SETTINGS
-from csclust_ros.protocol.robot import RECENT_STEPS, Robot
+from csclust_ros.protocol.answer import Status
+from csclust_ros.protocol.endpoint import RECENT_STEPS, Endpoint
+from csclust_ros.protocol.packet_filter import NAMESAKE
+from csclust_ros.protocol.robot import Robot
+from csclust_ros.protocol.wire import OTHER_SETTINGS
 from csclust_ros.settings import Settings
 from csclust_ros.topics import DIAGNOSTICS, shared_topic
 
@@ -40,16 +42,15 @@ class Health:
     def report(
         self,
         header: Header,
-        robot: Robot | None,
-        decided: Decisions | None,
+        endpoint: Endpoint | None,
         warnings: list[str],
         extra: dict[str, Any],
     ) -> None:
         errors: list[str] = []
         values: dict[str, Any] = {"fleet": self._settings.fleet, "status": Status.NO_POSE.name}
-        if robot is not None and decided is not None:
-            values |= self._figures(robot, decided)
-            errors, warnings = self._errors(robot), warnings + self._warnings(robot, decided)
+        if endpoint is not None:
+            values |= self._figures(endpoint)
+            errors, warnings = self._errors(endpoint.robot), warnings + self._warnings(endpoint)
         level = (
             DiagnosticStatus.ERROR
             if errors
@@ -71,34 +72,40 @@ class Health:
                 self._node.get_logger().warning(problems)
         self._logged = problems
 
-    def _figures(self, robot: Robot, decided: Decisions) -> dict[str, Any]:
-        losses, (x, y) = list(robot.neighbours().values()), decided.centre[0]
+    def _figures(self, endpoint: Endpoint) -> dict[str, Any]:
+        decided, dropped = endpoint.robot.decision(), endpoint.robot.filter.dropped
+        losses, (x, y) = list(endpoint.neighbours().values()), decided.centre
         return {
-            "status": Status(decided.status[0]).name,
-            "coalition": decided.coalition[0],
-            "centre": f"({x:.2f}, {y:.2f})" if decided.coalition[0] >= 0 else "",
-            "round": decided.round[0],
+            "status": decided.status.name,
+            "coalition": decided.coalition,
+            "centre": f"({x:.2f}, {y:.2f})" if decided.table else "",
+            "round": decided.round,
             "round_time": f"{self.round_seconds:.2f}",
             "neighbours": len(losses),
             "loss": f"{np.mean(losses) if losses else 0:.3f}",
-            "rejected_packets": sum(robot.gate.dropped.values()),
-            **{f"rejected: {cause}": count for cause, count in robot.gate.dropped.items()},
+            "rejected_packets": sum(dropped.values()),
+            **{f"rejected: {cause}": count for cause, count in dropped.items()},
         }
 
     def _errors(self, robot: Robot) -> list[str]:
-        self._dropping_at |= dict.fromkeys(robot.gate.dropped - self._dropped, robot.steps)
-        self._dropped = robot.gate.dropped.copy()
-        errors = [f"another live robot has the id {self._name}"] * robot.has_namesake
-        if robot.steps - self._dropping_at.get(OTHER_SETTINGS, -RECENT_STEPS) < RECENT_STEPS:
+        dropped = Counter(robot.filter.dropped)
+        self._dropping_at |= dict.fromkeys(dropped - self._dropped, robot.steps)
+        self._dropped = dropped
+        lately = [
+            c for c, step in self._dropping_at.items() if 0 <= robot.steps - step < RECENT_STEPS
+        ]
+        errors = [f"another live robot has the id {self._name}"] * (NAMESAKE in lately)
+        if OTHER_SETTINGS in lately:
             errors.append(self._explain_mismatch(robot))
         return errors
 
-    def _warnings(self, robot: Robot, decided: Decisions) -> list[str]:
-        status = decided.status[0]
+    def _warnings(self, endpoint: Endpoint) -> list[str]:
+        status, shortfall = endpoint.robot.decision().status, endpoint.shortfall()
         troubles = {
-            NO_NEIGHBOURS: status == Status.ALONE and not robot.neighbours(),
-            "no table agreed with the fleet": status == Status.OWN and self._settings.agreement,
-            "the robot is outside the arena, and counts as on its edge": decided.outside[0],
+            NO_NEIGHBOURS: status is Status.ALONE and not endpoint.neighbours(),
+            "no table agreed with the fleet": status is Status.OWN and self._settings.agreement,
+            "the robot is outside the arena, and counts as on its edge": endpoint.robot.is_outside,
+            shortfall: bool(shortfall),
         }
         return [trouble for trouble, present in troubles.items() if present]
 
@@ -108,7 +115,7 @@ class Health:
             topic = shared_topic(self._settings.fleet, "charters")
             self._charters = Inbox(self._node, msg.Charter, topic, qos.LATCHED_BY_MANY)
         for theirs in self._charters.take():
-            if theirs.settings != robot.charter.digest:
-                ours = messages.charter(self._name, robot.charter)
+            if theirs.settings != robot.fleet.digest:
+                ours = messages.charter(self._name, robot.fleet)
                 self._mismatch = f"{theirs.sender!r}: {messages.differences(ours, theirs)}"
         return f"other settings on {self._mismatch or 'a peer'}"

@@ -14,9 +14,10 @@ from std_msgs.msg import ColorRGBA, Header
 from visualization_msgs.msg import Marker, MarkerArray
 
 import csclust_ros.msg as msg
-from csclust_ros.protocol.answers import Decisions
+from csclust_ros.protocol.answer import Decision
 from csclust_ros.protocol.arena import Arena
-from csclust_ros.protocol.charter import Charter
+from csclust_ros.protocol.fleet import Fleet
+from csclust_ros.simulation.decisions import Decisions
 
 DIAGNOSTIC_PREFIX = "csclust: "
 MARKER_LIFETIME = Duration(sec=3)
@@ -47,20 +48,19 @@ def each_coalition(
         yield message
 
 
-def coalitions(header: Header, decided: Decisions, arena: Arena) -> msg.Coalitions:
-    """The table of the first robot in `decided`."""
-    tables, used = decided.tables, decided.tables.used[0]
+def coalitions(header: Header, decided: Decision) -> msg.Coalitions:
+    rows, shares = (decided.table.rows, decided.table.shares) if decided.table else ((), ())
     return msg.Coalitions(
         header=header,
-        status=int(decided.status[0]),
-        round=int(decided.round[0]),
-        ids=tables.ids[0, used].tolist(),
-        centres=[point(centre) for centre in arena.from_unit(tables.centres[0, used])],
-        shares=tables.shares[0, used].tolist(),
+        status=int(decided.status),
+        round=decided.round,
+        ids=[row.id for row in rows],
+        centres=[point(row.centre) for row in rows],
+        shares=list(shares),
     )
 
 
-def charter(sender: str, held: Charter) -> msg.Charter:
+def charter(sender: str, held: Fleet) -> msg.Charter:
     settings = held.settings
     return msg.Charter(
         sender=sender,
@@ -69,7 +69,7 @@ def charter(sender: str, held: Charter) -> msg.Charter:
         frame=settings.frame,
         arena=[float(bound) for bound in astuple(held.arena)],
         clusters=settings.clusters or 0,
-        min_separation=settings.min_separation,
+        min_separation=-1.0 if settings.min_separation is None else settings.min_separation,
         preset=settings.preset,
         sketch_size=settings.sketch_size,
         agreement=settings.agreement,
@@ -80,13 +80,9 @@ def charter(sender: str, held: Charter) -> msg.Charter:
 def differences(ours: msg.Charter, theirs: msg.Charter) -> str:
     def shown(message: msg.Charter, name: str) -> object:
         value = getattr(message, name)
-        return (
-            value.tolist()
-            if name == "arena"
-            else "auto"
-            if name == "clusters" and not value
-            else value
-        )
+        if name == "arena":
+            return value.tolist()
+        return "auto" if (name, value) in (("clusters", 0), ("min_separation", -1)) else value
 
     names = (
         "arena",
@@ -104,7 +100,7 @@ def differences(ours: msg.Charter, theirs: msg.Charter) -> str:
             for name in names
             if shown(theirs, name) != shown(ours, name)
         )
-        or "it runs another release, or another model of preset paper"
+        or "it runs another release, or has another roster setting or model of preset paper"
     )
 
 

@@ -15,7 +15,7 @@ from std_msgs.msg import Float64MultiArray, Header
 from visualization_msgs.msg import MarkerArray
 
 import csclust_ros.msg as msg
-from csclust_ros.decoding.selection import make_charter, make_decoder
+from csclust_ros.decoding.selection import make_decoder, make_fleet
 from csclust_ros.errors import InputError
 from csclust_ros.files.projection import Projection, read_projection
 from csclust_ros.files.spaces import given_arena, in_space
@@ -27,11 +27,15 @@ from csclust_ros.nodes.navigators import choose_interface
 from csclust_ros.nodes.parameters import declare_settings
 from csclust_ros.nodes.poses import make_pose_source
 from csclust_ros.nodes.runtime import Inbox, seconds
-from csclust_ros.protocol.answers import Decisions
+from csclust_ros.protocol.answer import Decision
 from csclust_ros.protocol.arena import UNIT_SQUARE
-from csclust_ros.protocol.charter import Charter
-from csclust_ros.protocol.robot import Robot, check_id
+from csclust_ros.protocol.endpoint import Endpoint
+from csclust_ros.protocol.fleet import Fleet
+from csclust_ros.protocol.packet import check_id
+from csclust_ros.protocol.robot import Robot
 from csclust_ros.settings import RobotSettings
+from csclust_ros.simulation.decisions import Decisions
+from csclust_ros.teams.assembly import make_robots
 from csclust_ros.topics import NODE_NAME, shared_topic
 
 SURVEY_SECONDS = 0.5
@@ -66,18 +70,18 @@ class RobotNode(Node):
         if self._projection:
             self._centre = self.create_publisher(Float64MultiArray, "coalition_state", qos.LATCHED)
 
-        self._robot: Robot | None = None
+        self._endpoint: Endpoint | None = None
         self._goals: Goals | None = None
         self._goals_on = False
         self._position: np.ndarray | None = None
-        self._decided: Decisions | None = None
+        self._published: tuple[Decision, bool] | None = None
         self._now = self._round_ended = self._surveyed_at = seconds(self)
         self._rounds = self._surveys = 0
         self._coalition.publish(msg.Coalition(header=self._header(), robot_id=self._name, id=-1))
         self._find_arena()
-        if self._robot is None:  # a wrong decoder should not wait for the map to be found out
+        if self._endpoint is None:  # a wrong decoder should not wait for the map to be found out
             unscaled = replace(settings, blur=None, min_separation=None)
-            make_decoder(make_charter(unscaled, UNIT_SQUARE))
+            make_decoder(make_fleet(unscaled, UNIT_SQUARE))
         self.create_timer(settings.period, self._step)
         # On the wall clock, so that a robot can still say that simulated time stands still.
         self.create_timer(
@@ -104,78 +108,83 @@ class RobotNode(Node):
             if (floor_map := self._maps.latest()) is None:
                 return
             arena = floor_map.arena
-        charter = make_charter(self._settings, arena)
-        self._boot(charter)
-        self._charters.publish(messages.charter(self._name, charter))
-        effective = asdict(charter.settings) | {"robot_id": self._name}
+        fleet = make_fleet(self._settings, arena)
+        self._boot(fleet)
+        self._charters.publish(messages.charter(self._name, fleet))
+        effective = asdict(fleet.settings) | {"robot_id": self._name}
         shown = (
             f"{name} {'auto' if value is None else value!r}" for name, value in effective.items()
         )
         self.get_logger().info(", ".join(shown))
 
-    def _boot(self, charter: Charter) -> None:
+    def _boot(self, fleet: Fleet) -> None:
         self._inbox.take()
-        self._robot, self._rounds = Robot(charter, make_decoder(charter), self._name, seed=None), 0
+        (robot,) = make_robots(fleet, [self._name], seed=None)
+        self._endpoint, self._rounds = Endpoint(robot), 0
 
     def _step(self) -> None:
         before, self._now = self._now, seconds(self)
-        if self._robot is None:
+        if self._endpoint is None:
             return
         if self._now < before and self.get_clock().ros_time_is_active:
             self.get_logger().warning("time jumped back: forgetting the pose, peers and goals")
-            self._boot(self._robot.charter)
+            self._boot(self._endpoint.robot.fleet)
             self._poses.reset()
             self.stop_goals()
-        robot, self._position = self._robot, self._poses.position(self._now)
-        if datagram := robot.step(self._position, self._inbox.take()):
+        robot, self._position = self._endpoint.robot, self._poses.position(self._now)
+        point = None if self._position is None else tuple(self._position.tolist())
+        if datagram := self._endpoint.step(point, self._inbox.take()):
             self._packets.publish(datagram)
-        for line in robot.gate.take_complaints():
+        for line in robot.filter.take_complaints():
             self.get_logger().warning(line)
         if robot.rounds_finished != self._rounds:
             self._health.round_seconds = (self._now - self._round_ended) * bool(self._rounds)
             self._rounds, self._round_ended = robot.rounds_finished, self._now
-        decided = robot.decide()
-        if self._decided is None or _differ(decided, self._decided):
-            header = self._header()
-            self._coalitions.publish(messages.coalitions(header, decided, robot.charter.arena))
-            self._coalition.publish(next(messages.each_coalition(header, [self._name], decided)))
-            if self._projection:
-                state = self._projection.from_plane(decided.centre[decided.coalition >= 0])
-                self._centre.publish(Float64MultiArray(data=state.ravel().tolist()))
-        self._decided = decided
+        decided = robot.decision()
+        if self._published != (decided, robot.is_outside):
+            self._published = decided, robot.is_outside
+            self._publish(robot, decided)
         self._navigate(robot, decided)
 
-    def _navigate(self, robot: Robot, decided: Decisions) -> None:
+    def _publish(self, robot: Robot, decided: Decision) -> None:
+        header, columns = self._header(), Decisions.of([robot])
+        self._coalitions.publish(messages.coalitions(header, decided))
+        self._coalition.publish(next(messages.each_coalition(header, [self._name], columns)))
+        if self._projection:
+            state = self._projection.from_plane(columns.centre[columns.coalition >= 0])
+            self._centre.publish(Float64MultiArray(data=state.ravel().tolist()))
+
+    def _navigate(self, robot: Robot, decided: Decision) -> None:
         was_on, self._goals_on = self._goals_on, self.get_parameter("goals").value
         if self._goals_on != was_on:
             self.stop_goals()
         if self._goals_on:
             if self._goals is None:
-                self._goals = Goals(self, self._settings, robot.charter, self._name, self._maps)
+                self._goals = Goals(self, self._settings, robot.fleet, self._name, self._maps)
             self._goals.step(self._header(), self._now, self._position, decided)
 
     def _survey(self) -> None:
         self._poses.survey()
-        robot, decided, position = self._robot, self._decided, self._position
-        if robot is None:
+        if self._endpoint is None:
             self._find_arena()
-        elif decided and position is not None and self._markers.get_subscription_count():
-            arena = robot.charter.arena
-            shown = position if self._settings.exact_markers else robot.blurred
+        elif self._endpoint.robot.position and self._markers.get_subscription_count():
+            robot = self._endpoint.robot
+            shown = np.array([robot.position if self._settings.exact_markers else robot.blurred])
+            decided, arena = Decisions.of([robot]), robot.fleet.arena
             self._markers.publish(
-                messages.markers(self._header(), self._name, shown[None], decided, arena)
+                messages.markers(self._header(), self._name, shown, decided, arena)
             )
         self._surveys += 1
         if self._surveys % 2 == 0:
             goals = self._goals
             claims = {"claim_packets": goals.packets, "claim_bytes": goals.bytes} if goals else {}
-            self._health.report(self._header(), robot, decided, self._warnings(), claims)
+            self._health.report(self._header(), self._endpoint, self._warnings(), claims)
 
     def _warnings(self) -> list[str]:
         before, self._surveyed_at = self._surveyed_at, seconds(self)
         if before == self._surveyed_at:
             return ["use_sim_time is set, but /clock is silent or paused"]
-        if self._robot is None:
+        if self._endpoint is None:
             return [f"no arena is set: {self._maps.problem}"]
         if self._position is None:
             return [self._poses.problem]
@@ -189,10 +198,3 @@ class RobotNode(Node):
 def _refuse_goals(parameters: list[Parameter]) -> SetParametersResult:
     asked = any(parameter.name == "goals" and parameter.value for parameter in parameters)
     return SetParametersResult(successful=not asked, reason=NO_GOALS if asked else "")
-
-
-def _differ(these: Decisions, those: Decisions) -> bool:
-    names = ("status", "coalition", "round", "outside")
-    return any(getattr(these, name)[0] != getattr(those, name)[0] for name in names) or bool(
-        (these.tables.centres != those.tables.centres).any()
-    )

@@ -20,7 +20,7 @@ from csclust_ros.files.bag_writer import BagWriter
 from csclust_ros.files.results import coalition_lines, headline
 from csclust_ros.nodes import messages, qos
 from csclust_ros.nodes.runtime import NO_EVENTS, Inbox, executor_for, seconds
-from csclust_ros.protocol.charter import Charter
+from csclust_ros.protocol.fleet import Fleet
 from csclust_ros.simulation.host import SLICES
 from csclust_ros.simulation.playback import RoundResult
 from csclust_ros.topics import DIAGNOSTICS, NODE_NAME, namespaces, shared_topic
@@ -56,29 +56,29 @@ class Swarm:
     def __init__(
         self,
         context: Context,
-        charter: Charter,
+        fleet: Fleet,
         names: Sequence[str],
         markers: bool,
         bag: BagWriter | None,
     ) -> None:
         began = time.monotonic()
-        self._charter, self._names, self._bag = charter, names, bag
+        self._fleet, self._names, self._bag = fleet, names, bag
         # This node takes the ROS arguments: its namespace, remappings and clock serve for all.
         self._radio = radio = Node(
             f"{NODE_NAME}_radio", context=context, start_parameter_services=False
         )
-        self._executor, fleet = executor_for(radio), charter.settings.fleet
+        self._executor, name = executor_for(radio), fleet.settings.fleet
         self._inbox = Inbox(
-            radio, msg.Packet, shared_topic(fleet, "packets"), qos.LOSSY_FROM_MANY, True
+            radio, msg.Packet, shared_topic(name, "packets"), qos.LOSSY_FROM_MANY, True
         )
         self._diagnostics = radio.create_publisher(DiagnosticArray, DIAGNOSTICS, 10)
         self._charters = radio.create_publisher(
-            msg.Charter, shared_topic(fleet, "charters"), qos.LATCHED
+            msg.Charter, shared_topic(name, "charters"), qos.LATCHED
         )
         self._markers = markers and radio.create_publisher(
-            MarkerArray, shared_topic(fleet, "markers"), 1
+            MarkerArray, shared_topic(name, "markers"), 1
         )
-        self._namespaces = [radio.get_namespace().rstrip("/") + name for name in namespaces(names)]
+        self._namespaces = [radio.get_namespace().rstrip("/") + own for own in namespaces(names)]
         nodes = [LightNode(NODE_NAME, namespace, context) for namespace in self._namespaces]
         self._nodes = nodes
         self._packets = [
@@ -88,7 +88,7 @@ class Swarm:
             n.create_publisher(msg.Coalition, "coalition", qos.LATCHED) for n in nodes
         ]
 
-        described = messages.charter(radio.get_fully_qualified_name(), charter)
+        described = messages.charter(radio.get_fully_qualified_name(), fleet)
         self._charters.publish(described)
         self._record(self._charters.topic_name, "csclust_ros/msg/Charter", "latched", described)
         self._last: RoundResult | None = None
@@ -140,7 +140,7 @@ class Swarm:
 
     def _wait_for_slice(self) -> None:
         # A host that falls behind lets its robots' timers slip, and never bursts to catch up.
-        length = self._charter.settings.period / SLICES
+        length = self._fleet.settings.period / SLICES
         self._slice_end = max(self._slice_end + length, seconds(self._radio))
         while 0 < (left := self._slice_end - seconds(self._radio)) <= 2 * length:
             if self._radio.get_clock().ros_time_is_active:
@@ -155,18 +155,20 @@ class Swarm:
         if time.monotonic() < self._reported_at + 1:
             return
         self._reported_at, last, header = time.monotonic(), self._last, self._header()
-        name, arena = self._radio.get_fully_qualified_name(), self._charter.arena
+        name, arena = self._radio.get_fully_qualified_name(), self._fleet.arena
         if self._diagnostics.get_subscription_count():
-            values = {"fleet": self._charter.settings.fleet, "hosted": len(self._names)}
+            values = {"fleet": self._fleet.settings.fleet, "hosted": len(self._names)}
             values["table"] = "\n".join(coalition_lines(last)) if last else ""
             summary = headline(last) if last else "in its first round"
             self._diagnostics.publish(
                 messages.diagnostics(header, name, DiagnosticStatus.OK, summary, values)
             )
         if self._markers and last:
-            shown = last.frame.points if self._charter.settings.exact_markers else last.blurred
+            shown = (
+                last.frame.points if self._fleet.settings.exact_markers else last.decisions.blurred
+            )
             self._markers.publish(messages.markers(header, name, shown, last.decisions, arena))
 
     def _header(self) -> Header:
         stamp = self._radio.get_clock().now().to_msg()
-        return Header(stamp=stamp, frame_id=self._charter.settings.frame)
+        return Header(stamp=stamp, frame_id=self._fleet.settings.frame)

@@ -22,14 +22,14 @@ def curve(saved: SavedRound) -> np.ndarray:
     values = saved.disagreement
     if len(values) < 2 or not np.diff(values).any():
         return np.zeros(0)
-    # Robots that boot listen first, and those with no estimate yet agree perfectly.
+    # Until then the estimates are still those of the last round, which agree.
     values = values[values.argmax() :]
     changes = np.flatnonzero(np.diff(values))
     return (values / values[0])[: changes.max(initial=0) + 1 + STEPS_AT_REST]
 
 
 def draw_convergence(axes: Axes, rounds: Sequence[SavedRound], chosen: SavedRound) -> None:
-    # A fleet at rest only checks its table, so the round to show is the one that made it.
+    # Stored results may hold rounds that only checked a table. The round that made it is shown.
     earlier = takewhile(lambda saved: saved is not chosen, rounds)
     mixed = next((saved for saved in [*earlier, chosen][::-1] if len(curve(saved))), chosen)
     at_rest = f"Round {chosen.report['round']} mixed no new estimates"

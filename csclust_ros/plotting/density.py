@@ -9,7 +9,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import PowerNorm
 
-from csclust_ros.decoding.selection import make_charter, make_decoder
+from csclust_ros.decoding.selection import make_decoder, make_fleet
 from csclust_ros.errors import InputError
 from csclust_ros.files.results import SavedRound
 from csclust_ros.plotting.coalitions import distinct_coalitions, draw_centres
@@ -28,7 +28,7 @@ def decode_density(settings: Settings, arena: Arena, sketch: np.ndarray) -> Dens
     # A model file that the results name may be gone, and drawing them should not run it.
     shipped = replace(settings, decoder="l1" if settings.decoder == "l1" else "onnx")
     try:
-        decoded = make_decoder(make_charter(shipped, arena)).density(sketch.astype(np.float32))
+        decoded = make_decoder(make_fleet(shipped, arena)).density(sketch.astype(np.float32))
     except InputError:
         return "No shipped decoder reads a sketch with these settings."
     if decoded is None:

@@ -9,6 +9,8 @@ import numpy as np
 
 from csclust_ros.errors import InputError
 
+Point = tuple[float, float]
+
 
 @dataclass(frozen=True, slots=True)
 class Arena:
@@ -50,6 +52,11 @@ class Arena:
 
     def from_unit(self, points: np.ndarray) -> np.ndarray:
         return points.astype(np.float64) * self.side + (self.x_min, self.y_min)
+
+    def nearest(self, point: Point) -> Point:
+        """The point itself, or where it counts as standing if it is outside."""
+        x, y = point
+        return min(max(x, self.x_min), self.x_max), min(max(y, self.y_min), self.y_max)
 
     def contains(self, points: np.ndarray) -> np.ndarray:
         inside = (points >= (self.x_min, self.y_min)) & (points <= (self.x_max, self.y_max))

@@ -1,4 +1,4 @@
-"""Accelerated-LVP: each robot's estimate of the fleet's mean measurement. Invariants:
+"""Accelerated-LVP: one robot's estimate of the fleet's mean measurement. Invariants:
 
 1. A robot's link weights sum to less than 1, whatever it hears.
 2. Estimates stay within [-1, 1], as measurements do, so no graph can make them diverge.
@@ -6,16 +6,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 import numpy as np
-from scipy.sparse import csr_matrix
 
-from csclust_ros.protocol.gate import Deliveries
-
-Factor = np.ndarray | float  # one for each robot, or the same for all
+from csclust_ros.protocol.packet import Packet, Sketch
 
 PLAIN_STEPS = 3  # a well-connected fleet is done by then, and momentum would only overshoot
 ALPHA = 0.54  # momentum (1 - alpha) / (1 + alpha) = 0.3; more is unstable on one-way links
-DEGREE_MEMORY = 0.8
+TELLING_SAMPLES = 200  # an estimate of fewer shows little more than a few neighbours
+MAX_SAMPLES = 1e6  # far more than makes a difference
 # The constants published with the paper: alpha, h, gamma_0 and mu - eta.
 PAPER_ALPHA, PAPER_STEP, PAPER_GAMMA, PAPER_CONVEXITY = 0.09, 0.2, 0.07, 0.1
 
@@ -24,10 +24,10 @@ def accelerated_step(
     z: np.ndarray,
     v: np.ndarray,
     gradient: np.ndarray,
-    alpha: Factor,
+    alpha: float,
     step: float = 1.0,
-    gamma: Factor | None = None,
-    convexity: Factor | None = None,
+    gamma: float | None = None,
+    convexity: float | None = None,
 ) -> tuple[np.ndarray, np.ndarray]:
     """The published recursion: the next z, which is broadcast, and v. `convexity` is mu - eta.
 
@@ -42,85 +42,55 @@ def accelerated_step(
 
 
 def paper_step(
-    z: np.ndarray, v: np.ndarray, gradient: np.ndarray, steps_taken: Factor
+    z: np.ndarray, v: np.ndarray, gradient: np.ndarray, steps_taken: float
 ) -> tuple[np.ndarray, np.ndarray]:
     """`accelerated_step` with the paper's constants."""
     gamma = PAPER_CONVEXITY + (PAPER_GAMMA - PAPER_CONVEXITY) * (1 - PAPER_ALPHA) ** steps_taken
     return accelerated_step(z, v, gradient, PAPER_ALPHA, PAPER_STEP, gamma, PAPER_CONVEXITY)
 
 
-def energy(sketches: np.ndarray) -> np.ndarray:
-    """The mean squared amplitude of each sketch's frequencies: 1 for a measurement."""
-    return 2 * (sketches * sketches).mean(axis=-1)
-
-
-def weighted_sums(
-    rows: np.ndarray, columns: np.ndarray, weights: np.ndarray, values: np.ndarray, count: int
-) -> np.ndarray:
-    """Row r of the result (count, size) sums weights[i] * values[columns[i]] where rows[i] = r."""
-    return csr_matrix((weights, (rows, columns)), (count, len(values))) @ values
-
-
 class Averaging:
-    def __init__(self, robots: int, size: int, as_published: bool = False) -> None:
-        self.estimate = np.zeros((robots, size), np.float32)
-        self.degree = np.zeros(robots, np.float32)  # estimates heard in one step
-        self.spread = np.zeros(robots, np.float32)  # RMS gap per frequency to those last heard
-        self.doubt = np.ones(robots, np.float32)  # the same over all that went into the estimate
-        self._as_published = as_published
-        self._v = np.zeros((robots, size), np.float32)
-        self._steps = np.zeros(robots, np.int32)
-        self._last_pull = np.zeros(robots, np.float32)
-        self._heard = np.zeros(robots, np.float32)
-        self._heard_sum = np.zeros((robots, size), np.float32)
-        self._heard_energy = np.zeros(robots, np.float32)
+    """One round's estimate, which starts as the robot's own measurement."""
 
-    def start(self, rows: np.ndarray, measurements: np.ndarray) -> None:
-        self.estimate[rows] = self._v[rows] = measurements
-        self.degree[rows] *= DEGREE_MEMORY
-        self.spread[rows] = self._steps[rows] = 0
-        self.doubt[rows] = 1
-        self._forget(rows)
+    __slots__ = ("_as_published", "_pull", "_steps", "_v", "estimate", "samples", "spread")
 
-    def hear(self, heard: Deliveries, sketches: np.ndarray) -> None:
-        """`sketches` are those of the batch, or a part of each."""
-        batch = heard.batch
-        heard = heard.where((batch.has_sketch & (batch.weight == 0))[heard.indices])
-        if not len(heard.receivers):
-            return
-        rows, indices, robots = heard.receivers, heard.indices, len(self._heard)
-        voices = batch.voices[indices]
-        self._heard_sum += weighted_sums(rows, indices, voices, sketches, robots)
-        self._heard += np.bincount(rows, voices, robots)
-        self._heard_energy += np.bincount(rows, voices * energy(sketches)[indices], robots)
+    def __init__(self, measurement: np.ndarray, as_published: bool) -> None:
+        self.estimate = self._v = measurement
+        self.samples = 1.0  # the independent measurements that would be as precise as the estimate
+        self.spread = 0.0  # the RMS gap for each frequency to the neighbours, at the last step
+        self._as_published, self._steps, self._pull = as_published, 0, 0.0
 
-    def step(self, rows: np.ndarray) -> np.ndarray:
-        """Mix in what each robot has heard since its last step. Returns the rows that moved."""
-        self.spread[rows] = 0
-        rows = rows[self._heard[rows] > 0]
-        z, heard, total = self.estimate[rows], self._heard[rows], self._heard_sum[rows]
-        # The first step mixes all that came since the round began: up to two periods' worth.
-        per_step = np.where(self._steps[rows] == 0, heard / 2, heard)
-        self.degree[rows] = np.maximum(self.degree[rows], per_step)
-        weight = 1 / (1 + np.maximum(heard, self.degree[rows]))
-        gradient = weight[:, None] * (heard[:, None] * z - total)
-        pull = energy(gradient)
+    @property
+    def is_telling(self) -> bool:
+        return self.samples >= TELLING_SAMPLES
+
+    def step(self, packets: Sequence[Packet]) -> None:
+        """Mix in the estimates of these packets.
+
+        The robot weighs itself and each neighbour alike, but a neighbour whose estimate averages
+        less than its own counts for that much less.
+        """
+        own, z = self.samples, self.estimate
+        weights = [packet.samples / own if packet.samples < own else 1.0 for packet in packets]
+        total = 1 + sum(weights)
+        heard = np.frombuffer(b"".join([packet.estimate for packet in packets]), np.float32)
+        gaps = z - heard.reshape(len(packets), -1)
+        gradient = np.array(weights, np.float32) @ gaps / total
+        pull = float(gradient @ gradient)
         if self._as_published:
-            z, v = paper_step(z, self._v[rows], gradient, self._steps[rows, None])
-        else:
-            settling = (self._steps[rows] >= PLAIN_STEPS) & (pull < self._last_pull[rows])
-            alpha = np.where(settling, ALPHA, 1).astype(np.float32)[:, None]
-            z, v = accelerated_step(z, self._v[rows], gradient, alpha)
-        self.estimate[rows], self._v[rows] = z.clip(-1, 1), v.clip(-1, 1)
-        gap = (self._heard_energy[rows] - 4 * (z * total).mean(axis=1)) / heard + energy(z)
-        gap = np.maximum(gap, 0)
-        self.spread[rows] = np.sqrt(gap)
-        share = weight * heard
-        self.doubt[rows] = np.sqrt((1 - share) * self.doubt[rows] ** 2 + share * gap)
-        self._last_pull[rows] = pull
-        self._steps[rows] += 1
-        self._forget(rows)
-        return rows
+            z, v = paper_step(z, self._v, gradient, self._steps)
+        elif self._steps >= PLAIN_STEPS and pull < self._pull:
+            z, v = accelerated_step(z, self._v, gradient, ALPHA)
+        else:  # the same step at alpha = 1, which also restarts the momentum
+            z = v = z - gradient
+        if z is not v:
+            z, v = np.maximum(np.minimum(z, 1), -1), np.maximum(np.minimum(v, 1), -1)
+        self.estimate, self._v, self._pull, self._steps = z, v, pull, self._steps + 1
+        self.spread = (2 * float(np.vdot(gaps, gaps)) / gaps.size) ** 0.5
+        variance = sum([w * w / packet.samples for w, packet in zip(weights, packets, strict=True)])
+        self.samples = min(total * total / (1 / own + variance), MAX_SAMPLES)
 
-    def _forget(self, rows: np.ndarray) -> None:
-        self._heard[rows] = self._heard_energy[rows] = self._heard_sum[rows] = 0
+    def sketch(self) -> Sketch:
+        if self._as_published:
+            return Sketch(self.samples, b"", self.estimate.astype("<f4").tobytes())
+        return Sketch(self.samples, np.rint(127 * self.estimate).astype(np.int8).tobytes())

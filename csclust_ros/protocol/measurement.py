@@ -12,7 +12,6 @@ import numpy as np
 MARGIN = 0.07  # the period exceeds the arena by this on each side, so opposite edges stay apart
 OVERHANG = 0.02  # how far outside the arena a measured point may lie
 GRID_SIDE = 128
-OPENING_SIZE, OUTLINE_SIZE = 4, 12
 
 
 class Measurement:
@@ -23,28 +22,18 @@ class Measurement:
     def __init__(self, extent: np.ndarray, size: int) -> None:
         self.size, self.extent = size, extent
         self.identity = self.kind  # equal only where the same point gives the same numbers
-        self.lengths = {size}  # that a packet's sketch may have
-        self._outline = np.r_[: OUTLINE_SIZE // 2, size // 2 : (size + OUTLINE_SIZE) // 2]
 
     def confine(self, points: np.ndarray) -> np.ndarray:
         """Pull points (n, 2) in to the edge: further out they would alias to the far side."""
-        return np.clip(points, -OVERHANG, self.extent + OVERHANG)
+        return np.minimum(np.maximum(points, -OVERHANG), self.extent + OVERHANG)
 
     def __call__(self, points: np.ndarray) -> np.ndarray:
         """Points (n, 2) -> measurements (n, size)."""
         raise NotImplementedError
 
-    def opening(self, points: np.ndarray) -> np.ndarray:
-        """The fewest numbers that give the measurement of each point: a robot's first packet."""
-        return self(points)
-
-    def expand(self, values: np.ndarray) -> np.ndarray:
-        """Packets' values (n, one of `lengths`) -> (n, size)."""
-        return values
-
-    def outline(self, sketches: np.ndarray) -> np.ndarray:
-        """The lowest frequencies (n, OUTLINE_SIZE) of sketches (n, size)."""
-        return sketches[:, self._outline]
+    def of(self, points: np.ndarray) -> np.ndarray:
+        """The measurements of robots at these points, which may lie outside the arena."""
+        return self(self.confine(points))
 
 
 class FourierMeasurement(Measurement):
@@ -56,22 +45,9 @@ class FourierMeasurement(Measurement):
         super().__init__(extent, size)
         self.period = extent + 2 * MARGIN
         self.frequencies = _lowest_frequencies(self.period, size // 2)
-        self.lengths |= {OPENING_SIZE, OUTLINE_SIZE}
 
     def __call__(self, points: np.ndarray) -> np.ndarray:
         return _waves(points @ self.frequencies.T)
-
-    def opening(self, points: np.ndarray) -> np.ndarray:
-        return _waves(2 * np.pi * points / self.period)
-
-    def expand(self, values: np.ndarray) -> np.ndarray:
-        if values.shape[1] == OPENING_SIZE:
-            return self(np.arctan2(values[:, 2:], values[:, :2]) * self.period / (2 * np.pi))
-        if values.shape[1] == OUTLINE_SIZE:
-            sketches = np.zeros((len(values), self.size), np.float32)
-            sketches[:, self._outline] = values
-            return sketches
-        return values
 
 
 class GridMeasurement(Measurement):
@@ -96,7 +72,7 @@ def grid_cells(points: np.ndarray) -> np.ndarray:
 
 def _waves(phases: np.ndarray) -> np.ndarray:
     phases = phases.astype(np.float32)
-    return np.hstack([np.cos(phases), np.sin(phases)])
+    return np.concatenate([np.cos(phases), np.sin(phases)], axis=1)
 
 
 def _lowest_frequencies(period: np.ndarray, count: int) -> np.ndarray:

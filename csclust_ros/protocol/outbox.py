@@ -1,52 +1,143 @@
-"""What robots still have to say, and the packets that say it."""
+"""Whether a robot speaks in a step, and what it says.
+
+Many robots come to owe the same thing at once. So each speaks with a chance of one in its number of
+neighbours, which grows in every step, until it has spoken or been let off. A crowd then sends a few
+copies, and a lone relay still speaks within a few steps. This is the idea of Trickle (RFC 6206).
+"""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from random import Random
 
-import numpy as np
+from csclust_ros.protocol.debts import COPIES, Debts
+from csclust_ros.protocol.packet import MAX_RELAYED, PAGES, WRAP, Packet, Plan
+from csclust_ros.protocol.round import Round
+from csclust_ros.protocol.timing import ASK_AFTER, GROWTH, SKETCH_ASK_AFTER
 
-from csclust_ros.protocol.charter import Charter
-from csclust_ros.protocol.election import Election
-from csclust_ros.protocol.packet import Packet, quantise
-from csclust_ros.protocol.rounds import WRAP
+ENOUGH_SAMPLES = 5000  # an estimate of more is not sent, since those before it gave plenty
+PASSING_ESTIMATES = 6  # to hear in a step where neighbours are ever new
+ROSTER_ESTIMATES = 0.5  # the same beside a roster, where the estimate only gives the own answer
+ROSTER_AVERAGING_STEPS = 2  # after which relayed entries take the estimates' place
+CERTAIN_AFTER = 12  # [steps] of waiting, when the chance has passed 1 in any fleet
 
 
 class Outbox:
-    def __init__(self, charter: Charter, names: Sequence[str]) -> None:
-        self.boot = np.zeros(len(names), np.int64)
-        self.owed = np.zeros(len(names), np.int64)  # packets still to send for what last changed
-        self._charter, self._names = charter, names
-        self._sequence = np.zeros(len(names), np.int64)
-        self._shown: dict[int, tuple[float, float, bytes]] = {}
+    __slots__ = ("_asked_age", "_name", "_rng", "_round", "_sequence", "debts")
 
-    def reboot(self, rows: np.ndarray, rng: np.random.Generator) -> None:
-        self.boot[rows], self._sequence[rows] = rng.integers(WRAP, size=len(rows)), 0
+    def __init__(self, name: str, rng: Random) -> None:
+        self._name, self._rng, self._sequence = name, rng, 0
 
-    def owe(self, rows: np.ndarray, packets: np.ndarray | int) -> None:
-        self.owed[rows] = np.maximum(self.owed[rows], packets)
+    def start(self, round: Round) -> None:
+        self._round, self.debts, self._asked_age = round, Debts(round), 0
 
-    def show(self, rows: np.ndarray, sketches: np.ndarray, weights: np.ndarray) -> None:
-        """These robots' next packets carry a sketch."""
-        if not len(rows):
-            return
-        if self._charter.as_published:
-            scales, values = np.zeros(len(rows)), sketches.astype("<f4")
+    def first_packet(self) -> Packet:
+        """The robot's own point, unmixed, so that it counts like every other."""
+        packet, round = self._header(), self._round
+        if round.fleet.as_published:
+            packet.sketch = round.averaging.sketch()
         else:
-            scales, values = quantise(sketches)
-        parts = zip(scales.tolist(), weights.tolist(), map(bytes, values), strict=True)
-        self._shown.update(zip(rows.tolist(), parts, strict=True))
-        self.owe(rows, 1)
+            packet.entry = round.own
+        return packet
 
-    def send(
-        self, rows: np.ndarray, rounds: np.ndarray, election: Election, tables: np.ndarray
-    ) -> list[Packet]:
-        self.owed[rows] = np.maximum(self.owed[rows] - 1, 0)
-        self._sequence[rows] = (self._sequence[rows] + 1) % WRAP
-        columns = self.boot, self._sequence, rounds, election.ticket, election.hops, election.depth
-        headers = np.stack([column[rows] for column in columns], axis=1).tolist()
-        shown, self._shown, digest = self._shown, {}, self._charter.digest
-        return [
-            Packet._make((digest, *header, self._names[row], *shown.get(row, (0, 0, b"")), table))
-            for row, header, table in zip(rows.tolist(), headers, tables[rows], strict=True)
-        ]
+    def estimate(self) -> Packet | None:
+        round, settings = self._round, self._round.fleet.settings
+        if settings.steps:
+            due = round.age < settings.steps
+        elif round.mixed_age != round.age:
+            due = False  # or an estimate that has not moved would count many times over
+        elif round.plan is Plan.ROSTER:
+            due = round.age <= ROSTER_AVERAGING_STEPS and self._is_among(ROSTER_ESTIMATES)
+        elif round.plan is Plan.SETTLED_SKETCH:
+            due = round.quiet == 0
+        else:
+            # Without agreement each robot needs as good an estimate as a leader would.
+            wanted = round.averaging.samples < ENOUGH_SAMPLES
+            due = wanted and (not settings.agreement or self._is_among(PASSING_ESTIMATES))
+        if not due:
+            return None
+        packet = self._header()
+        packet.sketch = round.averaging.sketch()
+        return packet
+
+    def debt(self) -> Packet | None:
+        """The most pressing one whose turn has come."""
+        round, debts = self._round, self.debts
+        if round.table and self._has_turn(debts.table, debts.table_copies):
+            packet = self._header()
+            packet.table, debts.table = round.table, None
+        elif debts.owed and self._has_turn(debts.entries, COPIES) and (due := self._take_entries()):
+            packet = self._header()
+            packet.relayed = {p: round.roster.entries[p] for p in due}
+        # While entries are on their way, a request would ask for what is coming anyway.
+        elif not debts.owed and round.quiet >= ASK_AFTER and self._has_turn(debts.request):
+            packet = self._header()
+            self._request(packet)
+        else:
+            return self._header() if self._has_turn(debts.header) else None
+        return packet
+
+    def question(self, plan_known: bool) -> Packet | None:
+        """For a robot that has had no news for a while: it shows what it has, to be answered.
+
+        No one lets it off, since it may be the only one that a neighbour can hear.
+        """
+        round, debts = self._round, self.debts
+        unmixed = not (round.averaging.is_telling or round.fleet.settings.steps)
+        pressing = round.plan is Plan.ROSTER or unmixed or not plan_known
+        since = max(round.news_age, self._asked_age) + (ASK_AFTER if pressing else SKETCH_ASK_AFTER)
+        if not self._has_turn(since):
+            return None
+        packet = self._header()
+        # Without a roster, an entry still shows a leader that has just booted where an id belongs.
+        if round.plan is Plan.ROSTER or (round.own.coalition >= 0 and not round.fleet.as_published):
+            packet.relayed, packet.asked = {round.own.priority: round.own}, round.source
+        if round.plan is Plan.ROSTER:
+            if (
+                max(debts.fullest, round.table_digest) > round.roster.digest
+                or debts.request is not None
+            ):
+                self._request(packet)
+        elif unmixed:
+            packet.sketch = round.averaging.sketch()
+        return packet
+
+    def _request(self, packet: Packet) -> None:
+        """For the entries that the robot lacks, which its pages show."""
+        round, self.debts.request = self._round, None
+        packet.pages, packet.asked, round.request_age = round.roster.pages, round.source, round.age
+
+    def _header(self) -> Packet:
+        round, sequence = self._round, self._sequence
+        self._sequence, self._asked_age, self.debts.header = (sequence + 1) % WRAP, round.age, None
+        return Packet(
+            round.fleet.digest,
+            round.own.priority,
+            sequence,
+            round.number,
+            round.leader,
+            round.plan,
+            round.moved,
+            round.roster.digest,
+            round.table_digest,
+            round.own.priority,
+            self._name,
+        )
+
+    def _is_among(self, speakers: float) -> bool:
+        """A draw that about so many robots of a neighbourhood win."""
+        return self._rng.random() * self._round.degree < speakers
+
+    def _has_turn(self, since: int | None, copies: int = 1) -> bool:
+        if since is None or since > self._round.age:
+            return False
+        return self._is_among(copies * GROWTH ** min(self._round.age - since, CERTAIN_AFTER))
+
+    def _take_entries(self) -> list[int]:
+        """Neighbouring pages, so that a lost packet is cheap to repair.
+
+        Two robots that speak at once most likely start from different ones.
+        """
+        first, held = self._rng.randrange(PAGES), self._round.roster.entries
+        owed = sorted((p for p in self.debts.owed if p in held), key=lambda p: (p - first) % PAGES)
+        self.debts.owed = dict.fromkeys(owed[MAX_RELAYED:])
+        return owed[:MAX_RELAYED]

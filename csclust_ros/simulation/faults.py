@@ -8,10 +8,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from csclust_ros.protocol.gate import Deliveries
 from csclust_ros.simulation.graphs import Graph
 from csclust_ros.simulation.host import SLICES
-from csclust_ros.simulation.radio import Radio
+from csclust_ros.simulation.radio import Deliveries, Radio
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -28,7 +27,7 @@ class FaultyRadio(Radio):
     def __init__(self, graph: Graph, robots: int, faults: Faults, rng: np.random.Generator) -> None:
         super().__init__(graph, faults.loss, rng)
         self.part = np.zeros(robots, np.int64)  # robots hear only those in their own part
-        self._faults = faults
+        self._faults, self.longest_delay = faults, faults.delay_steps
         self._out = rng.random(robots) < faults.outage_share
         self._slice = 0
         self._delayed: defaultdict[int, list[Deliveries]] = defaultdict(list)

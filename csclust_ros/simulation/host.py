@@ -1,22 +1,28 @@
-"""Runs many robots in one process, each on a timer of its own, over any transport."""
+"""Runs a list of robots in one process, each on a timer of its own, over any transport.
+
+It reads each datagram once for all of them. The rest is up to each robot, as if it ran alone.
+"""
 
 from __future__ import annotations
 
 import logging
+from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import Protocol
 
 import numpy as np
 
-from csclust_ros.protocol.gate import Batch, Gate
-from csclust_ros.protocol.packet import Packet
-from csclust_ros.protocol.robots import Robots
-from csclust_ros.protocol.rounds import WRAP
+from csclust_ros.errors import BadPacket
+from csclust_ros.protocol.arena import Point
+from csclust_ros.protocol.packet import WRAP, Packet
+from csclust_ros.protocol.packet_filter import MAX_COMPLAINTS
+from csclust_ros.protocol.robot import Robot, State
+from csclust_ros.protocol.wire import read_packets, to_bytes
+from csclust_ros.simulation.decisions import Decisions
 from csclust_ros.simulation.graphs import ELSEWHERE
 from csclust_ros.simulation.radio import Radio
 
-SLICES = 4  # per period: robots whose timers fall in one slice are stepped as one array
-FOREIGN_PEERS = 4096
+SLICES = 4  # per period: robots whose timers fall in one slice do not hear each other in it
 
 log = logging.getLogger(__name__)
 
@@ -33,88 +39,107 @@ class MemoryTransport:
 
 class Host:
     def __init__(
-        self, robots: Robots, radio: Radio, transport: Transport, rng: np.random.Generator
+        self, robots: list[Robot], radio: Radio, transport: Transport, rng: np.random.Generator
     ) -> None:
-        count = len(robots.names)
-        self.robots, self.radio = robots, radio
-        self.gate = Gate(robots.charter, 2 * count + FOREIGN_PEERS)
+        self.robots, self.radio, self.fleet = robots, radio, robots[0].fleet
         self.now = 0.0  # [periods]
-        self.periods = np.ones(count)
-        self._next_step = rng.random(count)
+        self.periods = np.ones(len(robots))  # each at least a slice
+        self.running: list[Robot] = []
+        self._positions: list[Point | None] = [None] * len(robots)
+        self._inboxes: list[list[Packet | BadPacket]] = [[] for _ in robots]
+        self._next_step = rng.random(len(robots))
         self._transport = transport
-        self._foreign_round: int | None = None  # of the last packet from another process
-        self._held_back: list[Packet] = []
-        self._row_of = {name: row for row, name in enumerate(robots.names)}
+        self._row_of = {robot.name: row for row, robot in enumerate(robots)}
+        self._upcoming = 0  # the number of the next round, should every robot have been replaced
+        self._logged: set[str] = set()
 
-    def show(self, rows: np.ndarray, positions: np.ndarray, first_round: int = 0) -> None:
-        """From now on exactly these robots are running, at these positions."""
-        leaving = self.robots.present
-        leaving[rows] = False
-        self.robots.switch_off(np.flatnonzero(leaving))
-        self.robots.place(rows, positions, first_round)
-        self.radio.graph.update(self.robots.positions, self.robots.present)
+    def show(self, rows: np.ndarray, positions: np.ndarray) -> None:
+        """From now on exactly these robots run, at these positions. The others crash."""
+        self._positions = [None] * len(self.robots)
+        for row, (x, y) in zip(rows.tolist(), positions.tolist(), strict=True):
+            self._positions[row] = x, y
+        for robot, position in zip(self.robots, self._positions, strict=True):
+            if position is None and robot.state is not State.OFF:
+                robot.step(None, ())
+        self.running = [self.robots[row] for row in rows.tolist()]
+        everyone, present = np.zeros((len(self.robots), 2)), np.zeros(len(self.robots), bool)
+        everyone[rows], present[rows] = positions, True
+        self.radio.graph.update(everyone, present)
 
-    def advance(self) -> None:
+    def advance(self, each_period: Callable[[], None] = lambda: None) -> None:
         """One slice: step the robots whose timers are due, and deliver what was sent."""
         self.now += 1 / SLICES
         due = np.flatnonzero(self._next_step < self.now)
         self._next_step[due] += self.periods[due]
-        sent = self.robots.step(due) if len(due) else []
-        self.radio.traffic.packets += len(sent)
-        datagrams = self._transport.exchange(
-            [self._row_of[packet.sender] for packet in sent], [packet.to_bytes() for packet in sent]
-        )
-        packets, senders = self._identify(self._held_back + self.gate.admit(datagrams, self.now))
-        self._held_back = []
-        if (senders == ELSEWHERE).any():
-            self._mind_foreigners([packets[i] for i in np.flatnonzero(senders == ELSEWHERE)])
-        for line in self.gate.take_complaints():
-            log.warning("%s", line)
-        if packets:
-            self.radio.send(Batch(packets, self.robots.charter.measurement), senders)
-        for heard in self.radio.arrivals():
-            if len(heard.receivers):
-                self.robots.receive(heard)
+        robots, positions, inboxes = self.robots, self._positions, self._inboxes
+        senders, datagrams = [], []
+        for row in due.tolist():
+            heard = inboxes[row]
+            if packet := robots[row].step(positions[row], heard):
+                senders.append(row)
+                datagrams.append(to_bytes(packet))
+            if heard:
+                heard.clear()
+                if robots[row].filter.complaints:
+                    self._log(robots[row].filter.take_complaints())
+        self.radio.traffic.packets += len(senders)
+        if packets := read_packets(self._transport.exchange(senders, datagrams), self.fleet):
+            self.radio.send(packets, np.array([self._sender(packet) for packet in packets]))
+        for arrived in self.radio.arrivals():
+            heard_by = zip(arrived.receivers.tolist(), arrived.indices.tolist(), strict=True)
+            for row, index in heard_by:
+                inboxes[row].append(arrived.packets[index])
+        if self.now % 1 == 0:
+            each_period()
 
     def run_round(self, each_period: Callable[[], None] = lambda: None) -> None:
-        """Let every robot go through one round, and return when the last has finished."""
-        robots, rows = self.robots, np.flatnonzero(self.robots.present)
-        robots.round_limit[:] = robots.rounds_finished + 1
-        while not (robots.waiting[rows].all() and (self._held_back or robots.rested(rows).all())):
-            self.advance()
-            if self.now % 1 == 0:
-                each_period()
+        """Have every robot go through one round, and return when nothing more is being said."""
+        started = [robot for robot in self.robots if robot.state is not State.OFF]
+        upcoming = (started[0].round.number + 1) % WRAP if started else self._upcoming
+        self._upcoming = (upcoming + 1) % WRAP
+        for robot in self.running:
+            robot.paced, robot.first_round = True, upcoming
+            robot.wake()
+        # Another process may never stop sending, so only packets of hosted robots are waited for.
+        silent_until = self.now + self.periods.max()
+        while (
+            self.now < silent_until
+            or self.now % 1
+            or not all(robot.is_idle for robot in self.running)
+        ):
+            sent = self.radio.traffic.packets
+            self.advance(each_period)
+            if self.radio.traffic.packets > sent:
+                silent_until = self.now + self.periods.max() + self.radio.longest_delay
 
-    def next_round(self) -> int:
-        """The number for robots that boot now: one that no robot we know of has begun."""
-        running = self.robots.round[self.robots.present]
-        if not len(running):
-            self.advance()  # hears whatever is on the air already
-        latest = int(running[0]) if len(running) else self._foreign_round
-        return 0 if latest is None else latest + 1
+    def run_freely(self, rounds: int, each_period: Callable[[], None] = lambda: None) -> None:
+        """Let robots start rounds themselves, until each has finished this many more."""
+        waiting = [(robot, robot.rounds_finished + rounds) for robot in self.running]
+        for robot in self.running:
+            robot.paced = False
+        while waiting:
+            self.advance(each_period)
+            while waiting and waiting[-1][0].rounds_finished >= waiting[-1][1]:
+                waiting.pop()
 
-    def run_freely(self, rounds: int) -> None:
-        """Hold no robot back, and return once each has finished this many more rounds."""
-        robots, rows = self.robots, np.flatnonzero(self.robots.present)
-        robots.round_limit[:] = np.inf
-        wanted = robots.rounds_finished[rows] + rounds
-        while (robots.rounds_finished[rows] < wanted).any():
-            self.advance()
+    def decisions(self) -> Decisions:
+        return Decisions.of(self.running)
 
-    def _mind_foreigners(self, packets: list[Packet]) -> None:
-        """Other processes do not wait for our next frame, so their first packets wait for it."""
-        self._foreign_round = packets[-1].round
-        waiting, present = self.robots.waiting, self.robots.present
-        if present.any() and waiting[present].all():
-            upcoming = (int(self.robots.round[present][0]) + 1) % WRAP
-            self._held_back = [packet for packet in packets if packet.round == upcoming]
+    def dropped(self) -> Counter[str]:
+        """By cause, once for each robot that dropped a packet."""
+        total: Counter[str] = Counter()
+        for robot in self.robots:
+            if robot.filter.dropped:
+                total.update(robot.filter.dropped)
+        return total
 
-    def _identify(self, packets: list[Packet]) -> tuple[list[Packet], np.ndarray]:
-        """The packets and their senders' rows, less any from elsewhere that use a hosted id."""
-        rows = np.array(
-            [self._row_of.get(packet.sender, ELSEWHERE) for packet in packets], np.int64
-        )
-        namesakes = (rows != ELSEWHERE) & (self.robots.boot[rows] != [p.boot for p in packets])
-        for index in np.flatnonzero(namesakes)[::-1]:
-            self.gate.drop(packets.pop(index).sender, "another robot has the same id")
-        return packets, rows[~namesakes]
+    def _sender(self, packet: Packet | BadPacket) -> int:
+        row = self._row_of.get(packet.sender, ELSEWHERE)
+        hosted = isinstance(packet, Packet) and packet.priority == self.robots[row].priority
+        return row if hosted else ELSEWHERE
+
+    def _log(self, lines: list[str]) -> None:
+        for line in lines:
+            if line not in self._logged and len(self._logged) < MAX_COMPLAINTS:
+                self._logged.add(line)
+                log.warning("%s", line)

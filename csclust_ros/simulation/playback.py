@@ -2,20 +2,19 @@
 
 from __future__ import annotations
 
-from collections import Counter
+import logging
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from csclust_ros.decoding.selection import make_charter, make_decoder
-from csclust_ros.protocol.answers import Decisions
-from csclust_ros.protocol.arena import Arena
-from csclust_ros.protocol.robots import Robots
-from csclust_ros.settings import Settings
+from csclust_ros.protocol.robot import Robot, State
+from csclust_ros.simulation.decisions import Decisions
 from csclust_ros.simulation.graphs import Graph
 from csclust_ros.simulation.host import Host, MemoryTransport, Transport
 from csclust_ros.simulation.radio import Radio, Traffic
+
+log = logging.getLogger(__name__)
 
 WATCHED_ROBOTS = 1000  # a larger fleet's disagreement is that of a sample
 
@@ -55,55 +54,61 @@ class Recording:
 class RoundResult:
     frame: Frame
     decisions: Decisions  # of the frame's robots, in its order
-    blurred: np.ndarray  # (present, 2) the points that their packets showed
     traffic: Traffic
-    dropped: dict[str, int]  # bad packets, by cause
+    dropped: dict[str, int]  # by cause, once for each robot that dropped a packet
     steps: float
     sketch: np.ndarray  # (sketch_size,) the mean of the robots' last estimates
     disagreement: list[float]  # in each period, the estimates' RMS distance from their mean
 
 
-def make_robots(settings: Settings, arena: Arena, names: Sequence[str], seed: int | None) -> Robots:
-    charter = make_charter(settings, arena)
-    return Robots(charter, make_decoder(charter), names, seed)
-
-
 def play(host: Host, frames: Sequence[Frame]) -> Iterator[RoundResult]:
     """Robots wait at the end of a round until the next frame moves them."""
-    for frame in frames:
-        began = host.now
-        host.radio.traffic, host.gate.dropped = Traffic(), Counter()
-        host.show(frame.rows, frame.points, host.next_round())
-        disagreement = _run_round(host, frame.rows)
+    warned = False
+    for number, frame in enumerate(frames):
+        began, dropped, host.radio.traffic = host.now, host.dropped(), Traffic()
+        host.show(frame.rows, frame.points)
+        disagreement = _run_round(host)
+        decisions, wanted = host.decisions(), host.fleet.clusters or 0
+        if not warned and (formed := decisions.fewest_coalitions(wanted)) < wanted:
+            log.warning("round %d: %s", number, host.fleet.shortfall(formed))
+            warned = True
         yield RoundResult(
             frame,
-            host.robots.decide(frame.rows),
-            host.robots.blurred(frame.rows),
+            decisions,
             host.radio.traffic,
-            dict(host.gate.dropped),
+            dict(host.dropped() - dropped),
             host.now - began,
-            host.robots.estimates[frame.rows].mean(axis=0, dtype=np.float64),
+            estimates(host.running).mean(axis=0, dtype=np.float64),
             disagreement,
         )
 
 
-def _run_round(host: Host, rows: np.ndarray) -> list[float]:
-    """Returns the disagreement among these robots in each period."""
-    if len(rows) > WATCHED_ROBOTS:  # a generator of its own leaves the run's draws as they are
-        rows = np.random.default_rng(0).choice(rows, WATCHED_ROBOTS, replace=False)
+def estimates(robots: Sequence[Robot]) -> np.ndarray:
+    """(robots, sketch_size)"""
+    return np.array([robot.round.averaging.estimate for robot in robots])
+
+
+def _run_round(host: Host) -> list[float]:
+    """Returns the disagreement among the robots in each period."""
+    watched = host.running[:: -(-len(host.running) // WATCHED_ROBOTS)]
     disagreement = []
 
     def observe() -> None:
-        offsets = host.robots.estimates[rows]
-        offsets -= offsets.mean(axis=0)
-        disagreement.append(float(np.linalg.norm(offsets)) / len(rows) ** 0.5)
+        if started := [robot for robot in watched if robot.state is not State.OFF]:
+            offsets = estimates(started)
+            offsets -= offsets.mean(axis=0)
+            disagreement.append(float(np.linalg.norm(offsets)) / len(started) ** 0.5)
 
     host.run_round(observe)
     return disagreement
 
 
 def make_host(
-    robots: Robots, graph: Graph, loss: float, seed: int | None, transport: Transport | None = None
+    robots: list[Robot],
+    graph: Graph,
+    loss: float,
+    seed: int | None,
+    transport: Transport | None = None,
 ) -> Host:
     rng = np.random.default_rng(seed)
     return Host(robots, Radio(graph, loss, rng), transport or MemoryTransport(), rng)

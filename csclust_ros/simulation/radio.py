@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from csclust_ros.protocol.gate import Batch, Deliveries
+from csclust_ros.errors import BadPacket
+from csclust_ros.protocol.packet import Packet
 from csclust_ros.simulation.graphs import ELSEWHERE, Graph
 
 
@@ -17,19 +19,35 @@ class Traffic:
     bytes: int = 0  # likewise
 
 
+@dataclass(frozen=True, slots=True)
+class Deliveries:
+    """Robot `receivers[i]` hears `packets[indices[i]]`."""
+
+    packets: Sequence[Packet | BadPacket]
+    receivers: np.ndarray
+    indices: np.ndarray
+
+    def where(self, keep: np.ndarray) -> Deliveries:
+        return Deliveries(self.packets, self.receivers[keep], self.indices[keep])
+
+
 class Radio:
+    longest_delay = 0  # [periods]
+
     def __init__(self, graph: Graph, loss: float, rng: np.random.Generator) -> None:
         self.graph, self.loss = graph, loss
         self.traffic = Traffic()
         self._rng = rng
         self._in_flight: list[Deliveries] = []
 
-    def send(self, batch: Batch, senders: np.ndarray) -> None:
-        """Broadcast each packet of the batch from its row in `senders`."""
-        sent = Deliveries(batch, *self.graph.links(senders, self._rng))
+    def send(self, packets: Sequence[Packet | BadPacket], senders: np.ndarray) -> None:
+        """Broadcast each packet from its row in `senders`."""
+        sent = Deliveries(packets, *self.graph.links(senders, self._rng))
         links = np.bincount(sent.indices, minlength=len(senders)) * (senders != ELSEWHERE)
-        self.traffic.scalars += int(links @ [packet.scalars for packet in batch.packets])
-        self.traffic.bytes += int(links @ [packet.size for packet in batch.packets])
+        for count, packet in zip(links.tolist(), packets, strict=True):
+            if isinstance(packet, Packet):
+                self.traffic.scalars += count * packet.scalars
+                self.traffic.bytes += count * packet.size
         self._in_flight.append(self._survivors(sent, senders))
 
     def arrivals(self) -> list[Deliveries]:

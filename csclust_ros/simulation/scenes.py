@@ -6,6 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from csclust_ros.protocol.blur import planar_laplace
+
 
 @dataclass(frozen=True, slots=True)
 class Scene:
@@ -16,6 +18,12 @@ class Scene:
     def labels(self) -> np.ndarray:
         """Each robot's nearest true centre."""
         return ((self.points[:, None] - self.centres) ** 2).sum(axis=2).argmin(axis=1)
+
+
+def draw_offsets(rng: np.random.Generator, count: int, mean_radius: float) -> np.ndarray:
+    """Offsets (count, 2) such as the blur adds."""
+    offsets = planar_laplace(rng.random((count, 3)), mean_radius)
+    return np.c_[offsets.real, offsets.imag]
 
 
 def spaced_centres(rng: np.random.Generator, count: int, spacing: float) -> np.ndarray:

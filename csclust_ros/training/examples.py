@@ -7,9 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from csclust_ros.decoding.grid import Grid
-from csclust_ros.protocol.blur import draw_offsets
 from csclust_ros.protocol.measurement import FourierMeasurement
-from csclust_ros.simulation.scenes import paper_shapes
+from csclust_ros.simulation.scenes import draw_offsets, paper_shapes
 
 SKETCH_SIZES = (48, 512)
 CELLS_PER_BATCH = 32 * 1024

@@ -7,13 +7,12 @@ from scipy.stats import t as student
 from csclust_ros.benchmarks.baselines.flooding import flood, flooding
 from csclust_ros.benchmarks.baselines.kmeans import consensus_kmeans, merging_kmeans
 from csclust_ros.benchmarks.baselines.links import Links
+from csclust_ros.benchmarks.baselines.poses import broadcast_poses
 from csclust_ros.benchmarks.comparison import Comparison, paired_test
 from csclust_ros.benchmarks.figures import Bench
 from csclust_ros.benchmarks.methods import ARI, CENTRAL, CONSENSUS, MERGING, SCALARS, Case
 from csclust_ros.benchmarks.metrics import ari, central_labels, dunn, quality
 from csclust_ros.benchmarks.parts.flooding import crossover
-from csclust_ros.protocol.gate import Batch
-from csclust_ros.protocol.measurement import FourierMeasurement
 from csclust_ros.protocol.packet import Packet
 from csclust_ros.simulation.graphs import FixedGraph, RandomGraph, from_pairs
 from csclust_ros.simulation.radio import Radio
@@ -34,10 +33,10 @@ def links_of(points, graph, loss=0.0):
 @pytest.mark.parametrize("loss", [0, 0.5])
 def test_traffic_is_counted_as_the_protocols_radio_counts_it(loss):
     links = links_of(np.zeros((120, 2)), graph := RandomGraph(0.1), loss)
-    heard = links.broadcast(np.full(120, 2 + 8), np.full(120, 16 + 8))  # a sketch of eight int8
+    header = Packet(0, 0, 0, 0, 0, 0, False, 0, 0, 0, "r", size=72)
+    heard = links.broadcast(np.full(120, header.scalars), np.full(120, 72), with_header=False)
     radio = Radio(graph, loss, np.random.default_rng(SEED))
-    packets = [Packet(0, 0, 0, 0, 0, 0, 0, str(row), 1, 0, bytes(8)) for row in range(120)]
-    radio.send(Batch(packets, FourierMeasurement(np.ones(2), 8)), np.arange(120))
+    radio.send([header] * 120, np.arange(120))
     (arrived,) = radio.arrivals()
     assert links.traffic.scalars == radio.traffic.scalars
     assert links.traffic.bytes == radio.traffic.bytes
@@ -70,6 +69,13 @@ def test_a_robot_that_hears_nothing_is_its_own_centre(name):
     points = np.random.default_rng(SEED).random((6, 2))
     outcome = ALGORITHMS[name](points, 3, links_of(points, RandomGraph(1), loss=1))
     assert np.allclose(outcome.centres[np.arange(6), outcome.labels], points, atol=0.003)
+
+
+def test_broadcast_poses_give_central_k_means_on_one_topic_for_ten_scalars_each():
+    points = paper_scene(np.random.default_rng(SEED), 30, 3).points
+    outcome = broadcast_poses(points, 3, links_of(points, RandomGraph(1.0)), repeats=3)
+    assert ari(central_labels(points, 3), outcome.labels) == 1
+    assert (outcome.traffic.packets, outcome.traffic.scalars) == (3 * 30, 3 * 30 * 29 * 10)
 
 
 def test_flooding_gives_central_k_means():

@@ -9,9 +9,9 @@ from PIL import Image
 from csclust_ros.benchmarks import report
 from csclust_ros.benchmarks.comparison import Comparison
 from csclust_ros.benchmarks.figures import Bench, Figure, Spread, Table
+from csclust_ros.benchmarks.layouts import in_range
 from csclust_ros.benchmarks.methods import ARI, DEFAULT, ONE_DECODER, Case, Recorded, score
 from csclust_ros.benchmarks.parts import lvp
-from csclust_ros.benchmarks.parts.networks import in_range
 from csclust_ros.cli import bench as command
 from csclust_ros.cli.main import main
 

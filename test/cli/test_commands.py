@@ -1,5 +1,6 @@
 import csv
 import json
+import os
 import signal
 
 import numpy as np
@@ -30,9 +31,8 @@ def test_one_row_for_each_robot_and_round_in_the_inputs_order(csclust, tmp_path)
         "2a",
         "2c",
     ]
-    assert (
-        rows[0]["coalition"] != rows[1]["coalition"] == rows[2]["coalition"] == rows[3]["coalition"]
-    )
+    assert rows[0]["coalition"] != rows[1]["coalition"] == rows[2]["coalition"]
+    assert rows[4]["coalition"] != rows[3]["coalition"] == rows[5]["coalition"]
     assert all(abs(float(row["centre_x"]) - float(row["x"])) < 0.7 for row in rows)
     assert len(json.loads((tmp_path / "out/report.json").read_text())["rounds"]) == 3
     assert "blur 0.18," in result.stderr
@@ -56,7 +56,7 @@ def test_results_are_read_back_or_refused(csclust, tmp_path):
     report = (out / "report.json").read_text()
     for damaged, cause in [
         (report[:-9], "report.json is not a report"),
-        (report.replace('"format": 1', '"format": 2'), "format = 2"),
+        (report.replace('"format": 2', '"format": 3'), "format = 3"),
         (report.replace('"sketch":', '"s":'), "'sketch' is missing"),
         (report.replace('"robots": 6', '"robots": 5'), "does not have the rounds and robots"),
     ]:
@@ -90,6 +90,33 @@ def test_a_seed_fixes_the_result_and_no_seed_does_not(csclust, tmp_path):
         csclust("simulate", "p.csv", "--loss", 0.2, "--out", out, *seed)
     a, b, c, d = (assignments(tmp_path / out) for out in "abcd")
     assert a == b and c != d
+
+
+def test_a_seed_fixes_the_report_whatever_salt_python_hashes_with(start, tmp_path):
+    (tmp_path / "p.csv").write_text("x,y\n0,0\n1,0\n50,50\n51,50\n")  # two parts of one size
+    for salt in "123":
+        words = (
+            "simulate",
+            "p.csv",
+            "--graph",
+            "range:5",
+            "--loss",
+            0.2,
+            "--seed",
+            7,
+            "--out",
+            salt,
+        )
+        assert start(*words, env=os.environ | {"PYTHONHASHSEED": salt}).wait() == 0
+    assert len({(tmp_path / salt / "report.json").read_text() for salt in "123"}) == 1
+
+
+def test_parts_that_cannot_hear_each_other_are_all_shown(csclust, tmp_path):
+    (tmp_path / "p.csv").write_text("x,y\n0,0\n1,0\n0,1\n50,50\n51,50\n")
+    result = csclust("simulate", "p.csv", "--graph", "range:5", "--clusters", 1, "--out", "out")
+    ids = {row["coalition"] for row in assignments(tmp_path / "out")}
+    assert "2 coalitions in 2 parts" in result.stdout and "Part 2: 2 robots" in result.stdout
+    assert len(ids) == 2 and all(number in result.stdout for number in ids)
 
 
 def test_options_win_over_the_parameter_file(csclust, tmp_path):

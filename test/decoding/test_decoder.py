@@ -9,7 +9,7 @@ import pytest
 from csclust_ros.decoding.grid import Grid
 from csclust_ros.decoding.refinement import fit_to_sketch
 from csclust_ros.decoding.runtime import load_model
-from csclust_ros.decoding.selection import SHIPPED, make_charter, make_decoder
+from csclust_ros.decoding.selection import SHIPPED, make_decoder, make_fleet
 from csclust_ros.errors import InputError
 from csclust_ros.protocol.arena import UNIT_SQUARE
 from csclust_ros.protocol.measurement import FourierMeasurement
@@ -20,7 +20,7 @@ SQUARE = FourierMeasurement(np.ones(2), 96)
 
 
 def load(decoder, **settings):
-    return make_decoder(make_charter(Settings(decoder=str(decoder), **settings), UNIT_SQUARE))
+    return make_decoder(make_fleet(Settings(decoder=str(decoder), **settings), UNIT_SQUARE))
 
 
 def maps(decoder, measurement, points):

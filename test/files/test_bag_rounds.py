@@ -2,19 +2,24 @@
 
 import numpy as np
 import pytest
+from conftest import ROOT
 
+from csclust_ros.decoding.selection import make_fleet
 from csclust_ros.files.bag_audit import audit_bag
-from csclust_ros.files.bag_rounds import CHARTER, DECISION, PACKET, read_bag_results
+from csclust_ros.files.bag_reader import read_bag
+from csclust_ros.files.bag_rounds import CHARTER, DECISION, PACKET, RecordedFleet, read_bag_results
 from csclust_ros.files.bag_writer import open_bag, typestore
+from csclust_ros.files.packets_v1 import read_packet
 from csclust_ros.plotting.density import decode_density
 from csclust_ros.protocol.arena import UNIT_SQUARE
-from csclust_ros.protocol.election import CHECKING
 from csclust_ros.protocol.packet import Packet
+from csclust_ros.protocol.wire import from_bytes, to_bytes
 from csclust_ros.settings import Settings
 from csclust_ros.simulation.graphs import RandomGraph
 from csclust_ros.simulation.host import MemoryTransport
-from csclust_ros.simulation.playback import Recording, make_host, make_robots, play
+from csclust_ros.simulation.playback import Recording, make_host, play
 from csclust_ros.simulation.scenes import tight_groups
+from csclust_ros.teams.assembly import make_robots
 
 SEED = 500_000
 TYPES = typestore()
@@ -28,26 +33,30 @@ def message(kind, *values, **named):
 class Recorder(MemoryTransport):
     def __init__(self, points, rounds=1, **settings):
         recording = Recording.of(points).for_rounds(rounds)
-        robots = make_robots(Settings(**settings), UNIT_SQUARE, recording.names, SEED)
-        self.charter, self.heard = robots.charter, []
+        self.fleet, self.heard = make_fleet(Settings(**settings), UNIT_SQUARE), []
+        robots = make_robots(self.fleet, recording.names, SEED)
         for result in play(make_host(robots, RandomGraph(), 0, SEED, self), recording.frames):
             self.heard += [self._decision(result.decisions, row) for row in range(WATCHED)]
 
     def exchange(self, senders, datagrams):
-        self.heard += map(Packet.from_bytes, datagrams)
+        self.heard += map(from_bytes, datagrams)
         return super().exchange(senders, datagrams)
 
     def write(self, path, heard):
-        settings = self.charter.settings
-        names = ("fleet", "frame", "preset", "min_separation", "sketch_size", "agreement", "blur")
+        settings = self.fleet.settings
+        names = ("fleet", "frame", "preset", "sketch_size", "agreement", "blur")
         values = {name: getattr(settings, name) for name in names}
-        values |= {"arena": np.array(settings.arena), "clusters": settings.clusters or 0}
-        charter = message(CHARTER, sender="0", settings=self.charter.digest, **values)
+        values |= {
+            "arena": np.array(settings.arena),
+            "clusters": settings.clusters or 0,
+            "min_separation": -1,
+        }
+        charter = message(CHARTER, sender="0", settings=self.fleet.digest, **values)
         with open_bag(path) as bag:
             bag.write("/charters", CHARTER, "latched", 0, TYPES.serialize_cdr(charter, CHARTER))
             for time, entry in enumerate(heard):
                 if isinstance(entry, Packet):
-                    bag.write("/packets", PACKET, "best_effort", time, entry.to_bytes())
+                    bag.write("/packets", PACKET, "best_effort", time, to_bytes(entry))
                 else:
                     data = TYPES.serialize_cdr(entry, DECISION)
                     bag.write(f"/r{entry.robot_id}/coalition", DECISION, "latched", time, data)
@@ -64,29 +73,48 @@ def groups(robots, clusters):
     return tight_groups(np.random.default_rng(SEED), robots, clusters).points
 
 
-def test_rounds_that_only_check_the_table(tmp_path):
-    recorder = Recorder(groups(600, 3), rounds=5, clusters=3)
-    packets = [entry for entry in recorder.heard if isinstance(entry, Packet)]
-    full = {packet.round for packet in packets if packet.ticket < CHECKING}
-    check = max(set(range(5)) - full)
-
+@pytest.mark.parametrize(
+    ("robots", "settings"), [(9, {}), (9, {"roster": False}), (900, {})], ids=str
+)
+def test_a_fleet_at_rest_replays_also_from_a_late_recording(tmp_path, robots, settings):
+    recorder = Recorder(groups(robots, 3), rounds=3, clusters=3, **settings)
     bag = recorder.write(tmp_path / "bag", recorder.heard)
-    assert (audit := audit_bag(bag, "onnx")).checked == 5 * WATCHED and not audit.differences
-    rounds = read_bag_results(bag).rounds
-    assert {saved.report["round"] for saved in rounds if len(saved.disagreement) > 1} == full
-    assert np.allclose(rounds[check].sketch, rounds[0].sketch, atol=1e-4)
-    assert np.isnan(rounds[0].points).all() and len(set(rounds[0].coalition)) == 3
+    assert (audit := audit_bag(bag, "onnx")).checked == 3 * WATCHED and not audit.differences
+    results = read_bag_results(bag)
+    assert results.settings.roster == settings.get("roster", True)
+    assert np.allclose(results.rounds[2].sketch, results.rounds[0].sketch, atol=1e-4)
+    assert np.isnan(results.rounds[0].points).all() and len(set(results.rounds[0].coalition)) == 3
 
-    # Its table may then be from long before the recording.
-    start = recorder.heard.index(next(packet for packet in packets if packet.round == check))
+    start = next(n for n, e in enumerate(recorder.heard) if isinstance(e, Packet) and e.round == 1)
     audit = audit_bag(recorder.write(tmp_path / "late", recorder.heard[start:]), "onnx")
-    assert audit.unchecked >= WATCHED and not audit.differences
+    assert (audit.checked, audit.unchecked, audit.differences) == (WATCHED, WATCHED, [])
+
+
+@pytest.mark.parametrize("settings", [{}, {"roster": False}], ids=str)
+def test_a_table_that_the_points_do_not_give_is_a_difference(tmp_path, settings):
+    recorder = Recorder(np.array([(0.1, 0.1), (0.11, 0.1), (0.2, 0.9)]), **settings)
+    for packet in recorder.heard:
+        if isinstance(packet, Packet):
+            packet.entry, packet.relayed = packet.entry and packet.entry._replace(x=0.9), None
+    audit = audit_bag(recorder.write(tmp_path / "bag", recorder.heard), "onnx")
+    assert [line.split(": ")[1] for line in audit.differences] == [
+        "its table does not match the recorded measurements"
+    ] * WATCHED
+
+
+def test_a_released_packet_that_is_damaged_is_skipped():
+    (entry, *_) = read_bag(ROOT / "test/released/bag", lambda _, kind: kind == PACKET)
+    fleet = RecordedFleet(ROOT / "test/released/bag", "onnx").fleet
+    results = [read_packet(entry.message[:end], fleet) for end in range(len(entry.message) + 1)]
+    assert [isinstance(result, Packet) for result in results] == [False] * len(entry.message) + [
+        True
+    ]
 
 
 def test_a_robot_that_the_recorder_found_late_does_not_put_others_in_the_wrong(tmp_path):
     recorder = Recorder(np.array([(0.1, 0.1), (0.11, 0.1), (0.9, 0.9)]))
     heard = [
-        e for e in recorder.heard if not (isinstance(e, Packet) and e.sender == "2" and e.values)
+        e for e in recorder.heard if not (isinstance(e, Packet) and e.sender == "2" and e.entry)
     ]
     audit = audit_bag(recorder.write(tmp_path / "bag", heard), "onnx")
     assert (audit.checked, audit.unchecked, audit.differences) == (2, 1, [])

@@ -9,7 +9,7 @@ from rosbags.rosbag2 import Reader, StoragePlugin, Writer
 from csclust_ros.errors import InputError
 from csclust_ros.files.bag_reader import read_bag_positions
 from csclust_ros.files.bag_writer import open_bag, typestore
-from csclust_ros.protocol.packet import Packet
+from csclust_ros.protocol.wire import from_bytes, to_bytes
 
 TYPES = typestore()
 STAMPED, COVARIANCE = "geometry_msgs/msg/PoseStamped", "geometry_msgs/msg/PoseWithCovarianceStamped"
@@ -116,7 +116,7 @@ def test_a_recorded_swarm_replays_and_tampering_shows(csclust, tmp_path, agreeme
         assert packets.msgcount == sum(report["packets"] for report in rounds)
         assert packets.ext.offered_qos_profiles[0].reliability.name == "BEST_EFFORT"
         _, _, data = next(reader.messages([packets]))
-        assert len(reader.deserialize(data, packets.msgtype).sketch[0].values) == 4
+        assert len(reader.deserialize(data, packets.msgtype).entry) == 1
     assert csclust("replay", "bag").stdout == "2 rounds: 0 of 400 decisions differ\n"
     assert "200 robots, 3 coalitions" in csclust("simulate", "bag", "--clusters", 3).stdout
 
@@ -127,17 +127,19 @@ def test_a_recorded_swarm_replays_and_tampering_shows(csclust, tmp_path, agreeme
         decision.centre.x += 2
         return bytes(TYPES.serialize_cdr(decision, connection.msgtype))
 
-    def negated_sketch(connection, data):
+    def moved_point(connection, data):
         if connection.topic != "/csclust/packets":
             return data
-        packet = Packet.from_bytes(data)
-        return packet._replace(values=bytes(-np.frombuffer(packet.values, np.int8))).to_bytes()
+        packet = from_bytes(data)
+        packet.entry = packet.entry and packet.entry._replace(x=1 - packet.entry.x)
+        packet.relayed = None
+        return to_bytes(packet)
 
     rewrite(tmp_path / "bag", tmp_path / "changed", moved_centre)
     report = csclust("replay", "changed", expect=1).stdout
     assert "robot '7'" in report and "2 of 400 decisions differ" in report
     if agreement == "--agreement":
-        rewrite(tmp_path / "bag", tmp_path / "changed", negated_sketch)
+        rewrite(tmp_path / "bag", tmp_path / "changed", moved_point)
         assert "400 of 400" in csclust("replay", "changed", expect=1).stdout
 
 

@@ -6,11 +6,20 @@ import numpy as np
 import pytest
 
 from csclust_ros.benchmarks.metrics import ari, cost_ratio
-from csclust_ros.protocol.packet import Packet, pack_table
-from csclust_ros.protocol.tables import Tables
+from csclust_ros.protocol.packet import HEADER_SCALARS, Entry, Packet, Plan, Sketch
+from csclust_ros.protocol.table import Row, make_table
+from csclust_ros.protocol.wire import from_bytes, to_bytes
 from csclust_ros.simulation.scenes import paper_scene
 
 pytestmark = pytest.mark.ros
+PARTS = {
+    "entry": Entry(0.5, 1.5, 2, -1),
+    "relayed": {7: Entry(1.0, 2.0, 7, 4), 8: Entry(3.0, 4.0, 8, 9)},
+    "sketch": Sketch(3.0, bytes(range(6))),
+    "pages": tuple(range(32)),
+    "table": make_table([Row(4, (8, 1), 2, 0), Row(9, (0.5, 0.25), 1, 1)], members=[(5, 1)]),
+    "sketch'": Sketch(3.0, b"", np.arange(5, dtype="<f4").tobytes()),
+}
 
 
 def results(folder):
@@ -27,30 +36,33 @@ def count_values(value):
 
 
 @pytest.mark.parametrize("name", ["a", "abc", "abcd", "é" * 32])
-@pytest.mark.parametrize("size", [0, 6, 96])
-def test_our_bytes_are_what_ros_makes_of_the_message(name, size):
+@pytest.mark.parametrize(
+    "parts", [(), *((part,) for part in PARTS), tuple(PARTS)[::2], tuple(PARTS)], ids=str
+)
+def test_our_bytes_are_what_ros_makes_of_the_message(name, parts):
     from rclpy.serialization import deserialize_message, serialize_message
 
     from csclust_ros import msg
 
-    table = Tables.empty(1, 3)
-    table.ids[0, :2], table.centres[0, :2], table.shares[0, :2] = [4, 9], [[0, 1], [0.5, 0.25]], 0.5
-    packet = Packet(1, 2, 3, 4, 5, 6, 7, name, 0.5 * bool(size), 2 * bool(size), bytes(range(size)))
-    for ours in (packet, packet._replace(table=pack_table(table))):
-        message = deserialize_message(ours.to_bytes(), msg.Packet)
-        assert [getattr(message, field) for field in Packet._fields[:8]] == list(ours[:8])
-        assert [list(sketch.values) for sketch in message.sketch] == [list(range(size))] * bool(
-            size
-        )
-        rows = [(row.id, row.x, row.y) for table in message.table for row in table.rows]
-        assert rows == [(4, 0, 1), (9, 0.5, 0.25)] * bool(ours.table)
-        assert Packet.from_bytes(serialize_message(message)) == ours
-        assert (ours.scalars, ours.size) == (count_values(message), len(serialize_message(message)))
-    exact = packet._replace(scale=0, weight=0, values=np.arange(size, dtype="<f4").tobytes())
-    message = deserialize_message(exact.to_bytes(), msg.Packet)
-    assert [value for sketch in message.sketch for value in sketch.floats] == list(range(size))
-    assert Packet.from_bytes(serialize_message(message)) == exact
-    assert (exact.scalars, exact.size) == (count_values(message), len(serialize_message(message)))
+    fields = {part.rstrip("'"): PARTS[part] for part in parts}
+    ours = Packet(1, 2, 3, 4, 5, Plan.ROSTER, True, 2**40, 2**41, 6, name, **fields)
+    message = deserialize_message(to_bytes(ours), msg.Packet)
+    header = list(message.get_fields_and_field_types())[:HEADER_SCALARS]
+    assert [getattr(message, n) for n in header] == [getattr(ours, n) for n in header]
+    entries = [(e.x, e.y, e.priority, e.coalition) for e in (*message.entry, *message.relayed)]
+    assert entries == [*filter(None, [ours.entry]), *(ours.relayed or {}).values()]
+    assert tuple(digest for pages in message.pages for digest in pages.digests) == ours.pages
+    sketches = [(s.samples, bytes(s.values), bytes(s.floats)) for s in message.sketch]
+    assert sketches == [*filter(None, [ours.sketch])]
+    for table in message.table:
+        rows = [(r.id, (table.x + r.x, table.y + r.y), r.weight, r.anchor) for r in table.rows]
+        assert rows == list(ours.table.rows) and [(m.place, m.row) for m in table.members] == [
+            (5, 1)
+        ]
+    theirs = serialize_message(message)
+    assert from_bytes(theirs) == ours
+    assert (ours.scalars, len(to_bytes(ours))) == (count_values(message), len(theirs))
+    assert list(Plan) == [message.QUICK_SKETCH, message.SETTLED_SKETCH, message.ROSTER]
 
 
 @pytest.mark.parametrize("graph", ["full", "random:0.3"])

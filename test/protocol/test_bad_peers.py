@@ -1,43 +1,60 @@
 import contextlib
 import itertools
+import struct
 import tracemalloc
+from dataclasses import replace
 
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from protocol_support import entry, table_at
 
 from csclust_ros.benchmarks.metrics import ari
 from csclust_ros.benchmarks.trial import Trial, unanimity
+from csclust_ros.decoding.selection import make_decoder
 from csclust_ros.errors import BadPacket
 from csclust_ros.protocol.arena import UNIT_SQUARE, Arena
-from csclust_ros.protocol.charter import Charter
-from csclust_ros.protocol.gate import Batch, Gate
-from csclust_ros.protocol.packet import Packet, pack_table
-from csclust_ros.protocol.tables import Tables
+from csclust_ros.protocol.endpoint import MAX_PEERS, Endpoint
+from csclust_ros.protocol.fleet import Fleet
+from csclust_ros.protocol.packet import Packet, Plan, Sketch
+from csclust_ros.protocol.packet_filter import PacketFilter
+from csclust_ros.protocol.wire import from_bytes, read_packets, to_bytes
 from csclust_ros.settings import Settings
 from csclust_ros.simulation.graphs import RandomGraph
 from csclust_ros.simulation.scenes import tight_groups
+from csclust_ros.teams.assembly import make_robots
 
-CHARTER = Charter(Settings(), UNIT_SQUARE)
-SOUND = Packet(CHARTER.digest, 1, 1, 0, 2**31 - 1, 0, 0, "rogue", 0.005, 0.0, bytes([100]) * 96)
+FLEET, LAST = Fleet(Settings(), UNIT_SQUARE), 2**32 - 1  # a priority that never leads
+DECODER = make_decoder(FLEET)
+BARE = Packet(FLEET.digest, LAST, 0, 0, LAST, Plan.QUICK_SKETCH, False, 1, 0, LAST, "rogue")
+SOUND = replace(BARE, sketch=Sketch(9, bytes([100]) * 96))
+TABLE = table_at((0.5, 0.5))
+WHOLE = replace(SOUND, entry=entry(LAST), relayed={3: entry(3)}, pages=(1,) * 32, table=TABLE)
 
 
-def table_at(x):
-    table = Tables.empty(1, 1)
-    table.ids[:], table.centres[:], table.shares[:], table.next_id[:] = 0, x, 1, 1
-    return pack_table(table)
+def with_table(at, number, kind="<d"):
+    packed = bytearray(TABLE.packed)
+    struct.pack_into(kind, packed, at, number)
+    return replace(BARE, table=replace(TABLE, packed=bytes(packed)))
 
 
 BAD = {
     "NaN or out of range": [
-        SOUND._replace(scale=np.nan),
-        SOUND._replace(table=table_at(np.nan)),
-        SOUND._replace(weight=-4.0),
-        SOUND._replace(scale=0, values=bytes(384)),
+        replace(SOUND, sketch=Sketch(np.nan, bytes(96))),
+        replace(BARE, entry=entry(LAST, (np.nan, 0))),
+        replace(BARE, relayed={3: entry(3, (0, np.inf))}),
+        with_table(0, np.nan),
+        with_table(24, -5, "<i"),
     ],
-    "wrong length": [SOUND._replace(values=bytes(95))],
-    "other settings": [SOUND._replace(settings=Charter(Settings(), Arena(0, 0, 2, 1)).digest)],
+    "wrong length": [
+        replace(SOUND, sketch=Sketch(1, bytes(95))),
+        replace(SOUND, sketch=Sketch(1, b"", bytes(384))),
+        replace(BARE, relayed={n: entry(n) for n in range(45)}),
+        with_table(20, 0, "<I"),
+    ],
+    "malformed": [replace(BARE, entry=entry(3)), replace(BARE, plan=3)],
+    "other settings": [replace(SOUND, settings=Fleet(Settings(), Arena(0, 0, 2, 1)).digest)],
     "too fast": [SOUND] * 25,  # in each quarter of a step
 }
 
@@ -50,7 +67,7 @@ def fleet(robots=30):
 def intrude(trial, make_packets):
     numbers = itertools.count()
     trial.transport.intruder = lambda _: [
-        packet._replace(sequence=next(numbers)).to_bytes() for packet in make_packets()
+        to_bytes(replace(packet, sequence=next(numbers))) for packet in make_packets()
     ]
 
 
@@ -59,13 +76,15 @@ def test_a_bad_peer_is_counted_logged_once_and_changes_nothing(cause, caplog):
     (_, clean), (_, troubled) = fleet(), fleet()
     intrude(troubled, lambda: BAD[cause])
     np.testing.assert_array_equal(troubled.round().centre, clean.round().centre)
-    assert troubled.host.gate.dropped == {cause: len(BAD[cause]) * 4 * troubled.host.now}
+    for robot in troubled.robots:  # each has dropped all that had reached it by its last step
+        assert robot.filter.dropped.keys() == {cause}
+        assert 0 < 4 * troubled.host.now - robot.filter.dropped[cause] / len(BAD[cause]) <= 4
     assert caplog.messages == [f"dropping packets from 'rogue': {cause}"]
 
 
-def test_a_robot_with_a_hosted_id_is_dropped(caplog):
+def test_a_robot_with_a_hosted_id_is_reported(caplog):
     scene, trial = fleet()
-    intrude(trial, lambda: [SOUND._replace(sender="3")])
+    intrude(trial, lambda: [replace(BARE, sender="3")])
     assert ari(scene.labels, trial.round().coalition) == 1
     assert caplog.messages == ["dropping packets from '3': another robot has the same id"]
 
@@ -80,11 +99,9 @@ def test_a_wild_round_number_never_stalls_the_fleet(wild, robots):
         "highest": lambda: 2**32 - 1,
         "half way": lambda: 2**31,
         "random": lambda: int(trial.rng.integers(2**32)),
-        "always next": lambda: int(trial.robots.round[0] + 1) % 2**32,
+        "always next": lambda: int(trial.robots[0].round.number + 1) % 2**32,
     }[wild]
-    intrude(
-        trial, lambda: [SOUND._replace(round=number(), values=b"", scale=0, ticket=2**30 + 2**26)]
-    )
+    intrude(trial, lambda: [replace(BARE, round=number())])
     trial.points += 0.03
     trial.show(trial.rows)
     trial.wait(150)
@@ -94,47 +111,54 @@ def test_a_wild_round_number_never_stalls_the_fleet(wild, robots):
 
 
 @settings(max_examples=500)
-@given(st.binary(max_size=40), st.integers(0, 200), st.integers(0, 200))
+@given(st.binary(max_size=40), st.integers(0, 600), st.integers(0, 600))
 def test_no_bytes_can_raise(patch, start, end):
-    whole = SOUND._replace(table=table_at(0.5)).to_bytes()
-    gate = Gate(CHARTER, 10)
-    admitted = gate.admit([whole[:start] + patch + whole[end:]], now=0)
-    assert len(admitted) + sum(gate.dropped.values()) == 1
-    assert np.abs(Batch(admitted, CHARTER.measurement).sketches).max(initial=0) <= 1.01
+    whole, (robot,) = to_bytes(WHOLE), make_robots(FLEET, ["r"], 0, DECODER)
+    (result,) = heard = read_packets([whole[:start] + patch + whole[end:]], FLEET)
+    for _ in range(2):
+        robot.step((0.5, 0.5), heard)
+    assert sum(robot.filter.dropped.values()) == (2 if isinstance(result, BadPacket) else 1)
+    assert np.abs(robot.round.averaging.estimate).max() <= 1.01 and robot.decision()
 
 
 def test_every_truncation_is_refused():
-    whole = SOUND._replace(table=table_at(0.5)).to_bytes()
-    survivors = []
+    whole, survivors = to_bytes(WHOLE), []
     for end in range(len(whole) + 1):
         with contextlib.suppress(BadPacket):
-            Packet.from_bytes(whole[:end])
+            from_bytes(whole[:end])
             survivors.append(end)
-    assert survivors == [len(whole)]
+    assert survivors == [len(whole)] and from_bytes(whole) == WHOLE
 
 
 @given(st.lists(st.integers(0, 50), max_size=100), st.sampled_from([0, 2**32 - 20]))
 def test_each_packet_is_admitted_once_in_any_order(offsets, first):
-    gate, numbers = Gate(CHARTER, 10), [(first + offset) % 2**32 for offset in offsets]
-    admitted = [
-        packet.sequence
-        for now, number in enumerate(numbers)
-        for packet in gate.admit([SOUND._replace(sequence=number).to_bytes()], now)
-    ]
+    sieve, numbers = PacketFilter("r"), [(first + offset) % 2**32 for offset in offsets]
+    heard = read_packets([to_bytes(replace(SOUND, sequence=n)) for n in numbers], FLEET)
+    admitted = [p.sequence for n, one in enumerate(heard) for p in sieve.admit([one], 0, n // 5)]
     assert admitted == list(dict.fromkeys(numbers))
 
 
-def test_memory_stays_bounded_under_ever_new_names():
-    gate = Gate(CHARTER, 100)
+def test_a_peer_five_times_as_fast_is_not_too_fast():
+    heard = read_packets([to_bytes(replace(SOUND, sequence=n)) for n in range(10)], FLEET)
+    assert len(PacketFilter("r").admit(heard, 0, 0)) == 10
+
+
+def test_memory_stays_bounded_under_ever_new_peers():
+    endpoint = Endpoint(*make_robots(FLEET, ["r"], 0, DECODER))
 
     def flood(first):
-        for number in range(first, first + 5000):
-            packet = SOUND._replace(sender=str(number))
-            gate.admit([packet.to_bytes(), packet._replace(settings=0).to_bytes()], number)
-        return tracemalloc.get_traced_memory()[0]
+        for start in range(first, first + 2 * MAX_PEERS, 64):
+            packets = [
+                replace(BARE, sender=str(n), priority=n, leader=n, entry=entry(n), settings=digest)
+                for n in range(start, start + 64)
+                for digest in (FLEET.digest, 0)
+            ]
+            endpoint.step((0.5, 0.5), map(to_bytes, packets))
+        return tracemalloc.get_traced_memory()[1]
 
     tracemalloc.start()
     try:
-        assert flood(0) + 20_000 > flood(5000)
+        *_, full, later = (flood(n * 10**6) for n in range(1, 4))
+        assert full + 200_000 > later
     finally:
         tracemalloc.stop()

@@ -5,10 +5,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from csclust_ros.benchmarks.trial import Trial, unanimity
-from csclust_ros.protocol.answers import Status
+from csclust_ros.protocol.answer import Status
+from csclust_ros.protocol.packet import rounds_ahead
 from csclust_ros.simulation.faults import Faults
 from csclust_ros.simulation.graphs import FixedGraph, RandomGraph, from_pairs
+from csclust_ros.simulation.playback import estimates
 from csclust_ros.simulation.scenes import tight_groups
+from csclust_ros.teams.assembly import make_robots
 
 seeds = st.integers(0, 2**32)
 faults = st.builds(
@@ -36,11 +39,13 @@ def test_every_round_ends_with_a_sound_answer_on_any_digraph(seed, digraph, faul
     trial = Trial(points, seed, graph=graph, faults=faults, agreement=agreement)
     for _ in range(2):
         decided = trial.round()
-        assert np.abs(trial.robots.estimates).max() <= 1
-        assert (decided.coalition >= 0).all() and np.abs(decided.centre - 0.5).max() < 0.6
-        np.testing.assert_allclose(decided.tables.shares.sum(axis=1), 1, atol=1e-3)
+        assert np.abs(estimates(trial.robots)).max() <= 1
+        assert (decided.coalition >= 0).all() and np.abs(
+            decided.centre - 0.5
+        ).max() < 0.5 + 10 * trial.fleet.blur
+        np.testing.assert_allclose([sum(table.shares) for table in decided.tables], 1, atol=1e-3)
         assert agreement or Status.AGREED not in decided.status
-    assert not trial.host.gate.dropped.keys() - {"duplicate"}
+    assert not trial.host.dropped().keys() - {"duplicate"}
 
 
 @given(seeds, st.integers(2, 40), faults)
@@ -63,27 +68,33 @@ def test_a_robot_depends_only_on_what_it_can_hear(seed, steps):
     pairs = [
         (sender, receiver) for sender in range(3) for receiver in range(6) if sender != receiver
     ]
-    rng, estimates = np.random.default_rng(seed), []
+    rng, held = np.random.default_rng(seed), []
     speakers = rng.random((3, 2))
     for _ in range(2):
         graph = FixedGraph(from_pairs(np.array(pairs), 6))
         trial = Trial(np.r_[speakers, rng.random((3, 2))], seed, graph=graph)
+        for row in range(6):  # hosted robots share one generator, and here each needs its own
+            trial.robots[row : row + 1] = make_robots(trial.fleet, [str(row)], seed + row)
         trial.wait(steps)
-        estimates.append(trial.robots.estimates)
-    np.testing.assert_array_equal(estimates[0][:3], estimates[1][:3])
-    assert not np.array_equal(estimates[0][3:], estimates[1][3:])
+        held.append(estimates(trial.robots))
+    np.testing.assert_array_equal(held[0][:3], held[1][:3])
+    assert not np.array_equal(held[0][3:], held[1][3:])
 
 
 @given(seeds, st.integers(0, 2**32 - 1), st.sampled_from([2, 3, 12]), st.integers(0, 40))
 def test_a_booting_robot_adopts_the_fleets_round_and_ids(seed, first_round, robots, pause):
     trial = Trial(tight_groups(np.random.default_rng(seed), robots, 2).points, seed, blur=0)
-    trial.show(np.arange(0))
-    trial.show(np.arange(robots), first_round)
+    for robot in trial.robots:
+        robot.first_round = first_round
     before = trial.run(2)
     trial.show(np.arange(1, robots))
+    trial.robots[0].first_round = 0
     trial.wait(pause / 4)
     trial.show(np.arange(robots))
     after = trial.run(2)
-    assert ((trial.robots.round - first_round) % 2**32 < 8).all()
+    assert (
+        np.ptp([rounds_ahead(r.round.number, trial.robots[1].round.number) for r in trial.robots])
+        <= 1
+    )
     assert unanimity(after) == 1
     np.testing.assert_array_equal(after.coalition[1:], before.coalition[1:])

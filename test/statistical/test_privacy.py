@@ -13,9 +13,9 @@ from csclust_ros.benchmarks.parts.privacy import (
     estimates,
     listen,
 )
-from csclust_ros.protocol.blur import Blur, draw_offsets
-from csclust_ros.protocol.charter import DEFAULT_BLUR
-from csclust_ros.simulation.scenes import paper_scene
+from csclust_ros.protocol.blur import Blur
+from csclust_ros.protocol.fleet import BLUR_SHARE
+from csclust_ros.simulation.scenes import draw_offsets, paper_scene
 
 SEED = 500_000
 
@@ -49,17 +49,19 @@ def test_knowing_the_groups_shapes_helps_the_listener():
 
 def test_a_hundred_rounds_of_packets_leave_four_fifths_of_the_blur():
     _, _, *errors = listen(SEED, 400, ROUNDS, MOTIONS["At rest"])
-    assert min(errors) >= 0.8 * DEFAULT_BLUR
+    assert min(errors) >= 0.8 * BLUR_SHARE
 
 
 @pytest.mark.parametrize("name", ["Jitter 1 %", "Back and forth"])
 def test_jitter_and_return_trips_do_not_wear_the_blur_away(name):
     """The listener is handed the blurred points, which saves running the rounds."""
     rng, motion = np.random.default_rng(SEED), MOTIONS[name]
-    home, blur, history = paper_scene(rng).points, Blur(1000, DEFAULT_BLUR, rng), []
+    home, history = paper_scene(rng).points, []
+    blurs = [Blur(BLUR_SHARE, rng.bytes(32)) for _ in home]
     for number in range(max(ROUNDS)):
-        shown = blur(np.arange(1000), rng.normal(home + motion.away(number), motion.jitter))
+        points = rng.normal(home + motion.away(number), motion.jitter).tolist()
+        shown = [blur(point) for blur, point in zip(blurs, points, strict=True)]
         if not motion.away(number):
             history.append(shown)
-    guesses = estimates(np.array(history), DEFAULT_BLUR, rng)
-    assert np.linalg.norm(guesses - home, axis=2).mean(axis=1).min() >= 0.8 * DEFAULT_BLUR
+    guesses = estimates(np.array(history), BLUR_SHARE, rng)
+    assert np.linalg.norm(guesses - home, axis=2).mean(axis=1).min() >= 0.8 * BLUR_SHARE

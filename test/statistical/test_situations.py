@@ -5,15 +5,17 @@ from functools import partial
 import numpy as np
 import pytest
 
+from csclust_ros.benchmarks import layouts
 from csclust_ros.benchmarks.figures import Bench
 from csclust_ros.benchmarks.metrics import ari
 from csclust_ros.benchmarks.parts import changes, fleets, networks, paper
 from csclust_ros.benchmarks.parts import data as public
 from csclust_ros.benchmarks.trial import Trial, unanimity
 from csclust_ros.files.positions import read_positions
-from csclust_ros.protocol.answers import Status
+from csclust_ros.protocol.answer import Status
 from csclust_ros.protocol.arena import Arena
-from csclust_ros.simulation.graphs import RandomGraph
+from csclust_ros.protocol.wire import from_bytes
+from csclust_ros.simulation.graphs import RandomGraph, parse_graph
 from csclust_ros.simulation.scenes import paper_scene, tight_groups
 
 mean = Bench(first_seed=500_000).mean
@@ -22,7 +24,7 @@ mean = Bench(first_seed=500_000).mean
 @pytest.mark.parametrize("clusters", [None, 10])
 def test_paper_scenes(clusters):
     score, error, traffic, same = mean(100, partial(paper.agreed_round, clusters=clusters))
-    assert score >= 0.99 and error <= 1.3 and traffic <= 4 and same >= 0.999
+    assert score >= 0.99 and error <= 1.3 and traffic <= 3.7 and same >= 0.999
     assert mean(8, partial(paper.own_round, clusters=clusters))[0] >= 0.98
 
 
@@ -53,47 +55,34 @@ def test_arenas(name):
 
 @pytest.mark.parametrize("kind", [{}, {"one_way": 0.5}, {"uneven": 0.3}], ids=str)
 def test_range_limited_radios(kind):
-    layout = partial(networks.in_range, **kind)
+    layout = partial(layouts.in_range, **kind)
     score, _, same, _ = mean(40, partial(networks.on_layout, layout=layout, rounds=1))
-    assert score >= 0.98
-    if "uneven" in kind and same < 0.99:
-        pytest.xfail("a known miss: with uneven ranges, some first rounds end without agreement")
-    assert same >= 0.99
+    assert score >= 0.98 and same >= 0.99
 
 
-def test_a_group_behind_a_one_way_link_gets_a_second_ballot():
-    score, _, same, _ = networks.on_layout(77, partial(networks.in_range, one_way=0.5), rounds=1)
+def test_a_group_behind_a_one_way_link_is_counted():
+    score, _, same, _ = networks.on_layout(77, partial(layouts.in_range, one_way=0.5), rounds=1)
     assert score >= 0.95 and same == 1
 
 
-ONE_LINK = pytest.mark.xfail(reason="a known miss: a round can end before a lone link is noticed")
-
-
-@pytest.mark.parametrize(
-    "layout", [networks.ring, networks.chain, pytest.param(networks.bridge, marks=ONE_LINK)]
-)
+@pytest.mark.parametrize("layout", [layouts.ring, layouts.chain, layouts.bridge])
 def test_thin_graphs(layout):
     score, central, same, _ = mean(20, partial(networks.on_layout, layout=layout, rounds=2))
     assert score >= central - 0.02 and same >= 0.98
 
 
 @pytest.mark.parametrize("robots", [60, 100, 200, 400])
-def test_a_well_mixed_fleet_of_middle_size_does_not_gather(robots):
+def test_a_well_mixed_fleet_of_middle_size_agrees_in_its_first_round(robots):
     trial = Trial(paper_scene(np.random.default_rng(0), robots, 3).points, 0)
     assert unanimity(trial.round()) == 1
-    assert trial.megascalars * 1e6 / (20 * robots) < 900 and trial.host.now < 40
+    assert trial.megascalars * 1e6 / (20 * robots) < 900
 
 
 def test_a_one_way_ring_does_not_diverge():
     assert mean(1, networks.one_way_ring)[0] <= 1.01
 
 
-UNMET = {"All of these together": pytest.mark.xfail(reason="a known miss: see docs/benchmarks.md")}
-
-
-@pytest.mark.parametrize(
-    "name", [pytest.param(name, marks=UNMET.get(name, ())) for name in networks.LINK_FAULTS]
-)
+@pytest.mark.parametrize("name", networks.LINK_FAULTS)
 def test_link_faults(name):
     assert mean(3, partial(networks.with_faults, faults=networks.LINK_FAULTS[name]))[0] >= 0.98
 
@@ -111,27 +100,46 @@ def test_neither_k_nor_any_robot_flickers_at_rest():
     assert flicker == 0 and flaps < 1e-3
 
 
-def test_a_fleet_that_barely_moves_costs_little_and_stays_right():
-    score, same, traffic = mean(30, partial(changes.tracking, stride=0.001))
-    assert score >= 0.98 and same == 1 and traffic <= 1
-    if score < 0.99:
-        pytest.xfail("a known miss: while tracking, ARI is about 0.99 and not safely above it")
+def test_a_fleet_that_barely_moves_stays_right():
+    score, same, _ = mean(10, partial(changes.tracking, stride=0.001))
+    assert score >= 0.99 and same == 1
 
 
-@pytest.mark.parametrize("event", ["one leaves", "one boots", "a cluster crashes", "too long"])
-def test_a_fleet_at_rest_makes_a_new_table_when(event):
+@pytest.mark.parametrize("event", ["nothing", "a cluster moves", "a cluster crashes", "one boots"])
+def test_a_large_fleet_at_rest_keeps_its_table_until_it_changes(event):
     scene = paper_scene(np.random.default_rng(0))
-    trial = Trial(scene.points, 0, full_round_every=2 if event == "too long" else 16)
+    trial, first = Trial(scene.points, 0), scene.labels == 0
     everyone = trial.rows
-    trial.show(everyone[1:])
-    first, second = trial.round(), trial.round()
-    assert (second.round == first.round).all() and unanimity(second) == 1
-    trial.points[5] += 0.05 * (event == "one leaves")
-    rows = {"one boots": everyone, "a cluster crashes": everyone[1:][scene.labels[1:] > 0]}
-    trial.show(rows.get(event, everyone[1:]), trial.host.next_round())
-    third = trial.round()
-    assert (third.round == first.round[0] + 2).all() and unanimity(third) == 1
-    assert third.tables.used[0].sum() == 10 - (event == "a cluster crashes")
+    trial.show(everyone[~first] if event == "one boots" else everyone)
+    before = trial.round().tables[0]
+    trial.points[first] += 0.03 * (event == "a cluster moves")
+    trial.show(everyone[~first] if event == "a cluster crashes" else everyone)
+    after = trial.round()
+    assert unanimity(after) == 1 and (after.tables[0] == before) == (event == "nothing")
+    assert len(after.tables[0].rows) == 10 - (event == "a cluster crashes")
+
+
+@pytest.mark.parametrize(
+    ("robots", "graph", "settings", "from_roster"),
+    [
+        (1000, "random", {}, False),
+        (100, "random", {}, True),
+        (12, "full", {}, True),
+        (12, "full", {"roster": False}, False),
+        (12, "full", {"preset": "paper", "clusters": 3}, False),
+        (150, "range:0.6", {"roster": False}, False),
+    ],
+    ids=str,
+)
+def test_what_decides(robots, graph, settings, from_roster):
+    scene = paper_scene(np.random.default_rng(1), robots, 3)
+    trial, sent = Trial(scene.points, 1, graph=parse_graph(graph), **settings), []
+    trial.transport.intruder = lambda datagrams: sent.extend(map(from_bytes, datagrams)) or ()
+    decided = trial.round()
+    assert unanimity(decided) == 1 and decided.tables[0].from_roster == from_roster
+    assert any(len(packet.relayed or ()) > 1 for packet in sent) == from_roster
+    # The paper's network has seen no fleet of under 300 robots.
+    assert ari(scene.labels, decided.coalition) >= 0.95 or "preset" in settings
 
 
 @pytest.mark.parametrize("event", ["join", "crash", "reboot"])
@@ -141,7 +149,7 @@ def test_churn(event):
 
 
 def test_split_and_heal():
-    apart, healed, same, _ = mean(3, changes.split_and_heal)
+    apart, healed, same, _, _ = mean(3, changes.split_and_heal)
     assert apart >= 0.98 and healed >= 0.98 and same >= 0.999
 
 
@@ -153,10 +161,7 @@ def test_one_group_that_parts_into_two_close_ones_gets_two_coalitions():
     assert ari(np.arange(80) // 40, trial.round().coalition) == 1
 
 
-FAINT = pytest.mark.xfail(reason="a known miss: one such scene in 40 is read as a single group")
-
-
-@pytest.mark.parametrize("seed", [pytest.param(0, marks=FAINT), *range(1, 6)])
+@pytest.mark.parametrize("seed", range(6))
 def test_a_small_group_beside_a_large_one_is_its_own_coalition(seed):
     labels = np.repeat([0, 1, 2], [450, 50, 500])
     centres = np.array([[0.3, 0.3], [0.47, 0.33], [0.7, 0.8]])
@@ -171,16 +176,16 @@ def test_ids_last_when_a_group_splits_and_merges_again():
     trial.points[40:] = 0.8, 0.8
     trial.show(trial.rows)
     split = trial.round().coalition
-    assert (split[:40] == before[:40]).all() and set(split[40:]) == {2}
+    assert (split[:40] == before[:40]).all() and len(set(split[40:]) - set(before)) == 1
     trial.points[40:] = 0.8, 0.3
     trial.show(trial.rows)
     np.testing.assert_array_equal(trial.round().coalition, before)
 
 
-@pytest.mark.parametrize("clusters", [None, 3])
-def test_robots_on_one_spot_are_one_coalition(clusters):
+@pytest.mark.parametrize(("clusters", "blur"), [(None, None), (3, 0)])
+def test_robots_on_one_spot_are_one_coalition(clusters, blur):
     points = np.full((12, 2), 5.4e6)
-    decided = Trial(points, 0, arena=Arena.around(points), clusters=clusters).round()
+    decided = Trial(points, 0, arena=Arena.around(points), clusters=clusters, blur=blur).round()
     assert len(set(decided.coalition)) == 1 and np.abs(decided.centre - points).max() < 0.05
 
 
@@ -196,7 +201,7 @@ def test_status_says_how_far_to_trust_the_answer():
     scene = tight_groups(np.random.default_rng(0), 12, 3)
     trial, everyone = Trial(scene.points, 0, graph=RandomGraph(1.0)), np.arange(12)
     trial.show(everyone[1:])
-    assert trial.robots.decide(everyone).status[0] == Status.NO_POSE
+    assert trial.robots[0].decision().status == Status.NO_POSE
     trial.show(everyone)
     decided = trial.run(2)
     assert unanimity(decided) == 1
@@ -212,8 +217,8 @@ def test_a_stale_table_is_not_shown_as_agreed():
     trial = Trial(paper_scene(np.random.default_rng(0), 100, 3).points, 0)
     assert unanimity(trial.round()) == 1
     exchange = trial.transport.exchange
-    trial.transport.exchange = lambda *sent: [d for d in exchange(*sent) if d.endswith(bytes(4))]
-    assert (trial.round().status == Status.AGREED).sum() <= 2  # the proposers of the two ballots
+    trial.transport.exchange = lambda *sent: [d for d in exchange(*sent) if not from_bytes(d).table]
+    assert (trial.round().status == Status.AGREED).sum() <= 1  # the leader
 
 
 @pytest.mark.parametrize(

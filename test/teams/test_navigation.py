@@ -8,7 +8,7 @@ from scipy.spatial.distance import pdist
 from csclust_ros.benchmarks.trial import Trial
 from csclust_ros.errors import InputError
 from csclust_ros.files.maps import read_map
-from csclust_ros.protocol.answers import Status
+from csclust_ros.protocol.answer import Status
 from csclust_ros.protocol.arena import Arena
 from csclust_ros.simulation.graphs import RandomGraph
 from csclust_ros.teams.dispatch import Dispatch
@@ -121,7 +121,7 @@ def test_twelve_robots_on_the_warehouse_map_come_to_rest(data, seed, clusters):
     floor = Floor(arena, floor_map, 1.0, 0.3)
     start = rng.permutation(floor.places(ORIGIN, ORIGIN))[:12] + 0.1
     trial = Trial(start, seed, arena=arena, graph=RandomGraph(1.0), clusters=clusters)
-    slots = [Slots(f"r{row}", 1.0, 0.6 + 2 * 0.02 * arena.side) for row in range(12)]
+    slots = [Slots(f"r{row}", 1.0, 0.6 + 2 * trial.fleet.blur) for row in range(12)]
     dispatches = [Dispatch(0.6, 5) for _ in slots]
     now = last_goal = 0.0
     while now < last_goal + 60:
@@ -130,9 +130,7 @@ def test_twelve_robots_on_the_warehouse_map_come_to_rest(data, seed, clusters):
         trial.wait(5)
         decided = trial.decide()
         for row in np.flatnonzero(decided.status == Status.AGREED):
-            used = decided.tables.used[row]
-            centres = arena.from_unit(decided.tables.centres[row, used])
-            table = dict(zip(decided.tables.ids[row, used], centres, strict=True))
+            table = {line.id: np.array(line.centre) for line in decided.tables[row].rows}
             slots[row].choose(floor, trial.points[row], decided.coalition[row], table, now)
             goal = slots[row].goal(now)
             if goal and dispatches[row].is_due(goal, tuple(trial.points[row]), False, now):

@@ -22,8 +22,16 @@ def flood(links: Links) -> np.ndarray:
 
 
 def flooding(points: np.ndarray, clusters: int, links: Links) -> Outcome:
-    """Coalitions are numbered from left to right, so like tables agree without a further packet."""
-    known, sent = flood(links), rounded(points, 16)
+    return own_kmeans(points, rounded(points, 16), flood(links), clusters, links)
+
+
+def own_kmeans(
+    points: np.ndarray, sent: np.ndarray, known: np.ndarray, clusters: int, links: Links
+) -> Outcome:
+    """Each robot clusters the points `sent` by those in its row of `known` (robots, robots).
+
+    Coalitions are numbered from left to right, so like tables agree without a further packet.
+    """
     tables: dict[bytes, np.ndarray] = {}  # the same positions give the same table
     for view in known:
         if view.tobytes() not in tables:

@@ -8,7 +8,7 @@ from scipy.sparse import csr_matrix
 from csclust_ros.benchmarks.baselines.links import Links, Outcome, mean_with_own, rounded
 from csclust_ros.benchmarks.metrics import central_centres
 from csclust_ros.decoding.kmeans import Cloud
-from csclust_ros.protocol.tables import FAR
+from csclust_ros.decoding.tables import FAR
 
 ROBOTS_PER_BATCH = 32
 NO_TICKET = np.iinfo(np.int64).max

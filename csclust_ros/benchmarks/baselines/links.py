@@ -7,12 +7,13 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse import csr_matrix, identity
 
-from csclust_ros.protocol.packet import Packet
-from csclust_ros.protocol.tables import distances
+from csclust_ros.decoding.tables import distances
 from csclust_ros.simulation.graphs import Graph
 from csclust_ros.simulation.radio import Traffic
 
 MAX_PAYLOAD_BYTES = 1150  # with a header, as long as the protocol's longest packet
+# Enough for settings, boot, sequence, round, an election and an id. The protocol's is longer.
+HEADER_SCALARS, HEADER_BYTES = 8, 44
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,19 +31,18 @@ class Outcome:
 
 
 class Links:
-    """Counts as `Radio` does: the protocol's header and the payload, on every link, lost or not."""
+    """Counts as `Radio` does: a header and the payload, on every link, lost or not."""
 
     def __init__(
         self, points: np.ndarray, graph: Graph, loss: float, rng: np.random.Generator
     ) -> None:
         self.robots, self.traffic = len(points), Traffic()
         self._graph, self._loss, self.rng = graph, loss, rng
-        headers = [Packet(0, 0, 0, 0, 0, 0, 0, str(row)) for row in range(self.robots)]
-        self._header_scalars = headers[0].scalars
-        self._header_bytes = np.array([header.size for header in headers])
         graph.update(points, np.ones(self.robots, bool))
 
-    def broadcast(self, scalars: np.ndarray, size: np.ndarray) -> csr_matrix:
+    def broadcast(
+        self, scalars: np.ndarray, size: np.ndarray, with_header: bool = True
+    ) -> csr_matrix:
         """Each robot sends a payload of `scalars` (robots,) in `size` bytes, unless it is empty.
 
         Entry [r, s] of the result is 1 if r heard s.
@@ -52,8 +52,8 @@ class Links:
         links = np.bincount(senders[indices], minlength=self.robots)
         packets = -(-size // MAX_PAYLOAD_BYTES)
         self.traffic.packets += int(packets.sum())
-        self.traffic.scalars += int(links @ (scalars + packets * self._header_scalars))
-        self.traffic.bytes += int(links @ (size + packets * self._header_bytes))
+        self.traffic.scalars += int(links @ (scalars + packets * with_header * HEADER_SCALARS))
+        self.traffic.bytes += int(links @ (size + packets * with_header * HEADER_BYTES))
         kept = self.rng.random(len(indices)) >= self._loss
         pairs = receivers[kept], senders[indices[kept]]
         return csr_matrix((np.ones(kept.sum(), np.float32), pairs), (self.robots, self.robots))

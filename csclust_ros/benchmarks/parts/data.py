@@ -11,12 +11,14 @@ import numpy as np
 from csclust_ros.benchmarks.figures import Bench, Figure
 from csclust_ros.benchmarks.metrics import cost_ratio
 from csclust_ros.benchmarks.trial import Trial
+from csclust_ros.decoding.selection import make_fleet
 from csclust_ros.files.positions import read_positions
 from csclust_ros.files.table import read_table
 from csclust_ros.protocol.arena import Arena
 from csclust_ros.settings import Settings
 from csclust_ros.simulation.graphs import RandomGraph
-from csclust_ros.simulation.playback import Recording, RoundResult, make_host, make_robots, play
+from csclust_ros.simulation.playback import Recording, RoundResult, make_host, play
+from csclust_ros.teams.assembly import make_robots
 
 GIVEN_K = {
     "fish.csv": (5, 10, 32),
@@ -73,7 +75,7 @@ def figures(bench: Bench) -> Iterator[Figure]:
         frames = recording.frames[: len(bench.seeds(len(recording.frames)))]
         for given in (None, 5):
             settings, arena = Settings(clusters=given), Arena.around(recording.points)
-            robots = make_robots(settings, arena, recording.names, bench.first_seed)
+            robots = make_robots(make_fleet(settings, arena), recording.names, bench.first_seed)
             results = list(play(make_host(robots, RandomGraph(), 0, bench.first_seed), frames))
             traffic = float(np.mean([result.traffic.scalars for result in results])) / 1e6
             case_name = f"{name} in motion, k {'= 5' if given else 'unknown'}"

@@ -11,7 +11,7 @@ from scipy.sparse import csr_matrix
 
 from csclust_ros.benchmarks.baselines.links import Links, mean_with_own
 from csclust_ros.benchmarks.figures import Bench, Cell, Curve, Panel, Plot, Result, Spread, Table
-from csclust_ros.benchmarks.parts.networks import Layout, in_range, ring
+from csclust_ros.benchmarks.layouts import Layout, in_range, ring
 from csclust_ros.protocol.averaging import ALPHA, PAPER_STEP, accelerated_step, paper_step
 from csclust_ros.protocol.measurement import FourierMeasurement
 from csclust_ros.simulation.graphs import FixedGraph, Graph, RandomGraph, from_pairs

@@ -38,7 +38,7 @@ def figures(bench: Bench) -> Iterator[Figure]:
         score, error, traffic, same = bench.mean(100, partial(agreed_round, clusters=clusters))
         yield Figure(f"{mode}: ARI", score, ">= 0.99")
         yield Figure(f"{mode}: MAE, cells", error, "<= 1.3")
-        yield Figure(f"{mode}: million scalars", traffic, "<= 4")
+        yield Figure(f"{mode}: million scalars", traffic, "<= 3.7")
         yield Figure(f"{mode}: share agreed on the same table", same, ">= 0.999")
         right, traffic = bench.mean(100, partial(own_round, clusters=clusters))
         yield Figure(f"{mode}, no agreement: share at the right centre", right, ">= 0.98", traffic)

@@ -24,7 +24,7 @@ from csclust_ros.benchmarks.figures import (
 from csclust_ros.benchmarks.listener import Listener, combine, sharpen
 from csclust_ros.benchmarks.metrics import ari
 from csclust_ros.benchmarks.trial import Trial
-from csclust_ros.protocol.charter import DEFAULT_BLUR
+from csclust_ros.protocol.fleet import BLUR_SHARE
 from csclust_ros.simulation.scenes import paper_scene
 
 ROUNDS = (1, 3, 10, 30, 100)
@@ -74,7 +74,7 @@ def listen(
     scene = paper_scene(rng, robots, GROUPS)
     heading = np.where(scene.centres[scene.labels] < 0.5, 1, -1) * [1, 0]
     trial = Trial(scene.points, seed, **settings)
-    listener = Listener(trial.robots.charter, trial.robots.names)
+    listener = Listener(trial.fleet, [robot.name for robot in trial.robots])
     trial.transport.intruder = listener.overhear
     history, errors = [], []
     for number in range(max(rounds)):
@@ -87,7 +87,7 @@ def listen(
         if motion.route_known or not move.any():
             history.append(heard - move)
         if number + 1 in rounds:
-            guesses = estimates(np.array(history), trial.robots.charter.blur, rng)
+            guesses = estimates(np.array(history), trial.fleet.blur, rng)
             errors.append(np.linalg.norm(guesses.clip(0, 1) - scene.points, axis=2).mean(axis=1))
     return ari(scene.labels, labels), errors[-1][0], *map(min, errors)
 
@@ -115,7 +115,7 @@ def figures(bench: Bench) -> Iterator[Result]:
         score, alone, *best = listen(bench.first_seed, 400, rounds, motion, **FLEETS[name])
         rows.append([name, movement, Spread(score), *(Spread(100 * e) for e in (*best, alone))])
         if name == DEFAULT:
-            shares = [Spread(error / DEFAULT_BLUR) for error in best]
+            shares = [Spread(error / BLUR_SHARE) for error in best]
             curves.append(Curve(movement, list(zip(rounds, shares, strict=True)), movement))
             what = f"Default, {movement.lower()}: least error over the blur"
             floors.append(Figure(what, min(shares).mean, "" if motion.route_known else ">= 0.8"))

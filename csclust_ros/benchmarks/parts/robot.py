@@ -6,7 +6,8 @@ import os
 import subprocess
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -14,14 +15,17 @@ import numpy as np
 
 from csclust_ros.benchmarks.figures import ISOLATION, Bench, Figure
 from csclust_ros.benchmarks.trial import Trial
+from csclust_ros.decoding.selection import make_fleet
 from csclust_ros.errors import InputError
-from csclust_ros.protocol.answers import Status
+from csclust_ros.protocol.answer import Status
 from csclust_ros.protocol.arena import Arena
 from csclust_ros.protocol.packet import MAX_NAME_BYTES
+from csclust_ros.protocol.wire import from_bytes, to_bytes
 from csclust_ros.settings import MAX_CLUSTERS, Settings
-from csclust_ros.simulation.graphs import RandomGraph
-from csclust_ros.simulation.playback import make_host, make_robots
+from csclust_ros.simulation.graphs import RandomGraph, RangeGraph
+from csclust_ros.simulation.playback import make_host
 from csclust_ros.simulation.scenes import tight_groups
+from csclust_ros.teams.assembly import make_robots
 
 ARENA = Arena(-10, -10, 10, 10)
 NEIGHBOURS = 20
@@ -39,7 +43,8 @@ def among_neighbours(seed: int, seconds: float) -> tuple[float, ...]:
 
     rng = np.random.default_rng([seed, 2])
     points = ARENA.from_unit(tight_groups(rng, NEIGHBOURS, 4).points)
-    robots = make_robots(Settings(), ARENA, [f"n{row}" for row in range(NEIGHBOURS)], seed)
+    fleet, names = make_fleet(Settings(), ARENA), [f"n{row}" for row in range(NEIGHBOURS)]
+    robots = make_robots(fleet, names, seed)
     command = [sys.executable, "-m", "csclust_ros", "robot", "--arena", "-10", "-10", "10", "10"]
     process = subprocess.Popen(
         [*command, "--ros-args", "-r", "__ns:=/r0"], stderr=subprocess.DEVNULL
@@ -49,7 +54,7 @@ def among_neighbours(seed: int, seconds: float) -> tuple[float, ...]:
             node = Node("bench", context=context)
             poses = node.create_publisher(PoseWithCovarianceStamped, "/r0/amcl_pose", qos.LATCHED)
             answers = Inbox(node, Coalition, "/r0/coalition", qos.LATCHED)
-            swarm = Swarm(context, robots.charter, robots.names, markers=False, bag=None)
+            swarm = Swarm(context, fleet, names, markers=False, bag=None)
             host = make_host(robots, RandomGraph(1.0), 0, seed, swarm)
             host.show(np.arange(NEIGHBOURS), points)
 
@@ -83,17 +88,19 @@ def among_neighbours(seed: int, seconds: float) -> tuple[float, ...]:
 
 
 def longest_packet(seed: int) -> int:
-    """With the most clusters, and so the longest sketch and table, and the longest ids."""
-    trial = Trial(np.random.default_rng(seed).random((300, 2)), seed, clusters=MAX_CLUSTERS)
+    """With the longest id, sketch and table, and a roster that takes many packets to relay."""
+    points = np.random.default_rng(seed).random((300, 2))
     lengths: list[int] = []
 
-    def listen(datagrams: list[bytes]) -> list[bytes]:
-        lengths.extend(map(len, datagrams))
+    def listen(datagrams: Sequence[bytes]) -> list[bytes]:
+        renamed = (replace(from_bytes(d), sender="x" * MAX_NAME_BYTES) for d in datagrams)
+        lengths.extend(len(to_bytes(packet)) for packet in renamed)
         return []
 
-    trial.transport.intruder = lambda datagrams: listen(list(datagrams))
+    trial = Trial(points, seed, graph=RangeGraph(0.3), clusters=MAX_CLUSTERS)
+    trial.transport.intruder = listen
     trial.round()
-    return max(lengths) + MAX_NAME_BYTES
+    return max(lengths)
 
 
 def centre_error(seed: int, members: int) -> tuple[float, ...]:

@@ -7,38 +7,38 @@ import warnings
 import numpy as np
 
 from csclust_ros.decoding.kmeans import Cloud
+from csclust_ros.decoding.tables import Tables
 from csclust_ros.errors import InputError
-from csclust_ros.protocol.charter import Charter
+from csclust_ros.protocol.fleet import Fleet
 from csclust_ros.protocol.measurement import GRID_SIDE
-from csclust_ros.protocol.tables import Tables
 
 RESIDUAL = 0.02  # of the sketch's length
 PATH_STEPS = 4  # for each number of the sketch, at most
 
 
 class L1Decoder:
-    def __init__(self, charter: Charter) -> None:
-        if charter.clusters is None:
+    def __init__(self, fleet: Fleet) -> None:
+        if fleet.clusters is None:
             raise InputError("decoder l1 cannot find the number of coalitions: set clusters")
-        self._clusters, measurement = charter.clusters, charter.measurement
+        self._clusters, measurement = fleet.clusters, fleet.measurement
         self._axes = [
             (np.arange(GRID_SIDE) + 0.5) * side / GRID_SIDE for side in measurement.extent
         ]
         self._points = np.stack(np.meshgrid(*self._axes, indexing="ij"), axis=-1).reshape(-1, 2)
         self._atoms = measurement(self._points).T.astype(np.float64)
 
-    def decode(self, sketches: np.ndarray, earlier: Tables) -> Tables:
+    def decode(self, sketches: np.ndarray, earlier: np.ndarray) -> Tables:
         tables, rng = Tables.empty(len(sketches), self._clusters), np.random.default_rng(0)
         for row, sketch in enumerate(sketches):
             tables[row : row + 1] = self.propose(sketch, earlier, rng)
         return tables
 
-    def propose(self, sketch: np.ndarray, earlier: Tables, rng: np.random.Generator) -> Tables:
+    def propose(self, sketch: np.ndarray, earlier: np.ndarray, rng: np.random.Generator) -> Tables:
         mass = self.density(sketch)[0].ravel()
         x, y = self._points[mass > 0].T.astype(np.float32)[:, None]
         cloud = Cloud(x, y, mass[None, mass > 0])
         found = cloud.lloyd(cloud.best_centres(self._clusters, rng), 1)
-        return cloud.tables(found, self._clusters)
+        return cloud.tables(found)
 
     def density(self, sketch: np.ndarray) -> tuple[np.ndarray, list[np.ndarray]]:
         """Follows the non-negative lasso path to the first point within the residual bound."""

@@ -5,26 +5,25 @@ from __future__ import annotations
 import numpy as np
 
 from csclust_ros.decoding.runtime import Model
-from csclust_ros.protocol.charter import Charter
-from csclust_ros.protocol.tables import Tables
+from csclust_ros.decoding.tables import Tables
+from csclust_ros.protocol.fleet import Fleet
 
 REACH = 0.15  # the spacing of the clusters that it learnt from
 
 
 class MlpDecoder:
-    def __init__(self, charter: Charter, model: Model) -> None:
-        self._charter, self._model = charter, model
+    def __init__(self, fleet: Fleet, model: Model) -> None:
+        self._fleet, self._model = fleet, model
 
-    def decode(self, sketches: np.ndarray, earlier: Tables) -> Tables:
+    def decode(self, sketches: np.ndarray, earlier: np.ndarray) -> Tables:
         unsent = self._model.card.max_size - sketches.shape[1]
         centres = self._model.run(np.pad(sketches, ((0, 0), (0, unsent))))[0]
         tables = Tables.empty(*centres.shape[:2])
-        count = tables.next_id[:] = centres.shape[1]
-        tables.ids[:], tables.shares[:], tables.reach[:] = range(count), 1 / count, REACH
-        tables.centres[:] = centres.clip(0, 1) * self._charter.measurement.extent
+        tables.shares[:], tables.reach[:] = 1 / centres.shape[1], REACH
+        tables.centres[:] = centres.clip(0, 1) * self._fleet.measurement.extent
         return tables
 
-    def propose(self, sketch: np.ndarray, earlier: Tables, rng: np.random.Generator) -> Tables:
+    def propose(self, sketch: np.ndarray, earlier: np.ndarray, rng: np.random.Generator) -> Tables:
         return self.decode(sketch[None], earlier)
 
     def density(self, sketch: np.ndarray) -> None:

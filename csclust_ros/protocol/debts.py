@@ -1,0 +1,137 @@
+"""What a robot owes its neighbours in one round.
+
+Whoever has news owes it, and so does whoever hears a neighbour that knows less. A robot is let off
+by hearing others say the same. Each debt is the round's age at which it arose, or None.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+
+from csclust_ros.protocol.packet import Packet, Plan
+from csclust_ros.protocol.round import Round
+from csclust_ros.protocol.timing import ASK_AFTER
+
+COPIES = 2  # that a neighbourhood should hear, so that a robot in a chain relays at once
+PASSING_COPIES = 6  # of a table where neighbours are ever new, since answers seldom reach an asker
+AT_ONCE = -100  # as if owed for so long that the robot is sure to speak
+
+
+class Debts:
+    __slots__ = (
+        *("_copies", "_known", "_round", "_table_known"),
+        *("entries", "fullest", "header", "owed", "request", "table"),
+    )
+
+    def __init__(self, round: Round) -> None:
+        self.header: int | None = None  # the round, leader and plan
+        self.request: int | None = None  # which shows how the roster differs from a neighbour's
+        self.table: int | None = None
+        self.entries: int | None = None
+        self.owed: dict[int, None] = {}  # the priorities of those entries
+        self.fullest = 0  # the highest digest of any neighbour's roster
+        self._round = round
+        self._copies = 0  # of the table, heard since it was owed
+        self._known, self._table_known = (round.leader, round.plan), (round.leader, 0)
+
+    @property
+    def table_copies(self) -> int:
+        return PASSING_COPIES if self._round.plan is Plan.QUICK_SKETCH else COPIES
+
+    def __bool__(self) -> bool:
+        return bool(self.owed) or not (self.header is self.request is self.table is None)
+
+    def owe_header(self) -> None:
+        if self.header is None:
+            self.header = self._round.age
+
+    def owe_news(self, entries: Iterable[int] = ()) -> None:
+        """Owe these entries, and whatever else has changed in the round since the last call."""
+        round = self._round
+        if round.plan is Plan.ROSTER:
+            self._owe_entries(entries if self._known[1] is Plan.ROSTER else round.roster.entries)
+        if self._known != (round.leader, round.plan):
+            self._known = round.leader, round.plan
+            if round.is_leader:
+                self.header = AT_ONCE
+            elif round.age > 1:  # before that, the first packets and estimates carry it
+                self.owe_header()
+        if round.table and self._table_known != (round.leader, round.table_digest):
+            self._table_known, self._copies = (round.leader, round.table_digest), 0
+            if round.is_leader:
+                self.table = AT_ONCE if round.in_company else None
+            else:
+                self.table = None if round.heard_everyone else round.age
+
+    def settle(self, counted: frozenset[int]) -> None:
+        """The robot has accepted a table, so the leader needs none of the entries behind it."""
+        self.owed = {priority: None for priority in self.owed if priority not in counted}
+        self.header = self.request = None
+
+    def let_off(self, packets: Sequence[Packet]) -> None:
+        """Of the entries that neighbours have relayed. Others may well relay the rest too."""
+        if self.entries == AT_ONCE:  # it was asked by name, perhaps by one who hears no other
+            return
+        paid = [p for packet in packets if packet.relayed for p in packet.relayed if p in self.owed]
+        for priority in paid:
+            self.owed.pop(priority, None)
+        if len(paid) > 1:  # a single one is only its sender's own
+            self.entries = self._round.age
+
+    def compare(self, packets: Sequence[Packet], satisfied: bool) -> None:
+        """Set what neighbours know against the round, which has already learnt from them.
+
+        A robot that is `satisfied` with its table no longer tries to complete its roster.
+        """
+        round = self._round
+        for packet in packets:
+            if packet.entry:  # a first packet knows nothing yet
+                continue
+            if packet.leader < round.leader:
+                pass  # which is distrusted
+            elif packet.leader > round.leader or packet.plan < round.plan:
+                self._owe_table(packet) if round.table else self.owe_header()
+            elif packet.table_digest < round.table_digest:
+                if not (packet.sketch and round.plan is Plan.ROSTER):  # that is only a little early
+                    self._owe_table(packet)
+            elif packet.table_digest > round.table_digest:
+                self.owe_header()  # which asks for that table
+            else:
+                self.header = None
+                if packet.table:
+                    self._copies += 1
+            if round.plan is Plan.ROSTER:
+                self._compare_rosters(packet, satisfied)
+        if self._copies > self.table_copies:
+            self.table = None
+
+    def _compare_rosters(self, packet: Packet, satisfied: bool) -> None:
+        round, roster = self._round, self._round.roster
+        request, self.fullest = packet.pages, max(self.fullest, packet.roster_digest)
+        if packet.roster_digest == roster.digest:
+            if request:  # it asks for the same
+                self.request = None
+            return
+        if request:
+            self._owe_entries(roster.ahead_of(request))
+            if packet.asked == round.own.priority and self.owed:
+                self.entries = AT_ONCE
+            wanting = roster.is_behind(request)
+        else:
+            wanting = not (satisfied and packet.table_digest == round.table_digest)
+        if wanting and (self.request is None or request or packet.roster_digest > roster.digest):
+            round.source = packet.priority
+        if wanting and self.request is None:
+            self.request = round.age
+
+    def _owe_table(self, asking: Packet) -> None:
+        if asking.asked == self._round.own.priority:
+            self.table, self._copies = AT_ONCE, 0
+        elif self.table is None:
+            self.table, self._copies = self._round.age, 0
+
+    def _owe_entries(self, priorities: Iterable[int]) -> None:
+        if not self.owed:
+            # Until then the first packets are coming in, and on one topic they are all it takes.
+            self.entries = max(self._round.age, ASK_AFTER + 1)
+        self.owed.update(dict.fromkeys(priorities))
