@@ -100,13 +100,14 @@ class Auditor:
         return self._table_faults[number, table]
 
     def _fits_roster(self, number: int, table: Table) -> bool:
-        """Its centres are their members' means, so their own mean is the roster's."""
+        """Its centres are within the blur of their members' means, and so is their own mean."""
         heard = self._recorded.rounds[number]
         places = self._places.get(heard.tables[table])
         if not (places and places.keys() <= heard.entries.keys()):
             return True  # the bag does not show whom its leader had heard of
         mean = np.mean([heard.entries[priority][:2] for priority in places], axis=0)
-        return bool(np.abs(table.shares @ table.centres - mean).max() < self._tolerance)
+        gap = np.abs(table.shares @ table.centres - mean).max()
+        return bool(gap < self._tolerance + self._recorded.fleet.blur)
 
     def _fits_sketch(self, number: int, table: Table) -> bool:
         if number in self._incomplete:

@@ -30,6 +30,7 @@ from csclust_ros.protocol.table import (
 )
 
 MARGIN = 0.5  # [least moves] by which another centre must be nearer before a robot changes over
+LAPSED = 2  # [rounds] without a table; on lossy links any robot may miss one
 NO_ONE: frozenset[int] = frozenset()
 
 
@@ -124,12 +125,12 @@ class Answer:
 
     def miss(self, for_good: bool) -> None:
         """A round has ended without a table. One that was only cut short is forgiven once."""
-        self._missed += 2 if for_good else 1
+        self._missed += LAPSED if for_good else 1
 
     def decision(self) -> Decision | None:
         """None until the first round has ended."""
         self._collect()
-        if self.table and self._missed < 2 and self._fits:
+        if self.table and self._missed < LAPSED and self._fits:
             return self._agreed
         return own if (own := self._own_decision()).table else None
 

@@ -42,6 +42,9 @@ class Fleet:
         self.sketch_clusters = settings.clusters or SKETCH_CLUSTERS
         size = settings.sketch_size or _sketch_size(settings.clusters, self.sketch_separation)
         self.measurement = grid or FourierMeasurement(arena.extent, size)
+        # How close two groups may be and still show as two, in the frame's units.
+        fineness = (SKETCH_SIZES[0] / self.measurement.size) ** 0.5
+        self.sketch_resolution = SKETCH_SEPARATION * arena.side * fineness
         self.settings = replace(
             settings, arena=astuple(arena), blur=self.blur, sketch_size=self.measurement.size
         )

@@ -57,13 +57,11 @@ class Leader:
 
     def _from_roster(self, round: Round) -> Table | None:
         answer, roster, patience = self._answer, round.roster, self._patience
-        if roster.digest == answer.digest:  # last round's fleet again
-            if not round.moved:
-                return answer.table
-        elif (
-            patience.hears_exchange(round)
-            or round.quiet < patience.for_strangers(round.degree, round.news_age)
+        # Last round's fleet again needs no wait.
+        if roster.digest != answer.digest and (
+            round.quiet < patience.for_strangers(round.degree, round.news_age)
             or (round.quiet < patience.for_missing() and roster.lacks(answer.counted))
+            or patience.hears_exchange(round)
         ):
             return None
         entries = [entry for _, entry in sorted(roster.entries.items())]

@@ -62,6 +62,8 @@ class Outbox:
     def debt(self) -> Packet | None:
         """The most pressing one whose turn has come."""
         round, debts = self._round, self.debts
+        if not debts:
+            return None
         if round.table and self._has_turn(debts.table, debts.table_copies):
             packet = self._header()
             packet.table, debts.table = round.table, None

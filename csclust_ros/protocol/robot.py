@@ -117,9 +117,8 @@ class Robot:
     def decision(self) -> Decision:
         if self.state is OFF:
             return Decision(Status.NO_POSE)
-        return self._answer.decision() or Decision(
-            Status.OWN if self.round.in_company else Status.ALONE
-        )
+        before_any_table = Decision(Status.OWN if self.round.in_company else Status.ALONE)
+        return self._answer.decision() or before_any_table
 
     @property
     def is_idle(self) -> bool:
@@ -147,16 +146,14 @@ class Robot:
             self._boot()
 
     def _boot(self) -> None:
-        """As after a crash, nothing is remembered."""
+        """As after a crash: it is a new robot to the others, and has no table."""
         self.priority = self._rng.randrange(WRAP)
         self._answer, self._patience = Answer(self.fleet, self._decode), Patience()
         self._leader = Leader(self.fleet, self._proposer, self._answer, self._patience)
         self._outbox = Outbox(self.name, self._rng)
         self._failed_leader: int | None = None  # of the last round, if that gave no table
         self._distrusted: tuple[int, ...] = ()  # leaders that it does not follow
-        self._callers: tuple[
-            int, ...
-        ] = ()  # peers whose newer round it has followed since it rested
+        self._callers: tuple[int, ...] = ()  # peers that it has followed since it last rested
         self._accepted_point = NOWHERE
         self._start(Event.POSITION_FOUND, self.first_round)
 
@@ -311,13 +308,9 @@ class Robot:
     def _speak(self) -> Packet | None:
         outbox = self._outbox
         if self.state is RESTING:
-            return outbox.debt() if outbox.debts else None
+            return outbox.debt()
         if self.state is MEASURING:
             self._on(Event.POINT_SENT)
             return outbox.first_packet()
         plan_known = self._leader.links.lasted is not None
-        return (
-            outbox.estimate()
-            or (outbox.debt() if outbox.debts else None)
-            or outbox.question(plan_known)
-        )
+        return outbox.estimate() or outbox.debt() or outbox.question(plan_known)

@@ -90,16 +90,13 @@ class Patience:
 
     def is_spent(self, round: Round, wants_table: bool) -> bool:
         """Whether to end the round without a table."""
-        quiet = round.age - round.news_age
+        quiet = round.quiet
         if quiet < SKETCH_ASK_AFTER:
             return False
         if not wants_table:
             return quiet >= SKETCH_ASK_AFTER + self._gap
         # A leader that is still heard may only be slower, so the wait counts from its last word.
-        waited = max(
-            min(quiet, round.age - round.leader_age),
-            quiet - MAX_LEADER_STEPS,
-        )
+        waited = max(min(quiet, round.age - round.leader_age), quiet - MAX_LEADER_STEPS)
         # News that took long to come shows a wide fleet, which the table must cross again.
         deadline = self._stretch * (self.for_missing() + TABLE_STEPS + 2 * round.news_age)
         return waited >= deadline and not self.hears_exchange(round)

@@ -246,13 +246,6 @@ def test_a_leader_proposes_at_once_for_last_rounds_fleet():
     assert sent.table and sent.table_digest == digest_of([ME, 60]) and len(bench.rosters) == 2
 
 
-def test_a_fleet_in_which_nothing_moved_gets_the_very_same_table():
-    bench = leading()
-    table = bench.robot.decision().table
-    bench.step(first(60, round=1))
-    assert bench.step().table is table and len(bench.rosters) == 1
-
-
 def test_a_leader_waits_longer_for_a_missing_robot_than_for_a_stranger():
     waits = []
     for heard in ([first(60, round=1), first(70, round=1)], [first(70, round=1)]):

@@ -52,6 +52,22 @@ def test_groups_that_swap_places_keep_their_ids(seed):
     np.testing.assert_array_equal(ids_of(trial), before)
 
 
+@pytest.mark.parametrize("seed", SEEDS)
+def test_a_leader_that_was_frozen_does_not_bring_back_its_old_table(seed):
+    trial = fleet(seed)
+    before = trial.run(2)
+    leader = np.argmin([robot.priority for robot in trial.robots])
+    trial.radio.part[leader], trial.host._next_step[leader] = 1, np.inf
+    trial.points[np.arange(12) != leader] += 5
+    trial.show(trial.rows)
+    trial.wait(150)
+    trial.radio.part[leader], trial.host._next_step[leader] = 0, trial.host.now
+    others = np.arange(12) != leader
+    for _ in range(150):
+        trial.wait(1)
+        assert (trial.decide().centre - before.centre)[others].min() > 2
+
+
 CUTS = {
     "between groups": GROUP == 0,
     "through the middle of each": np.arange(12) % 2 == 0,
