@@ -10,6 +10,7 @@ import numpy as np
 from csclust_ros.decoding.selection import make_fleet
 from csclust_ros.protocol.answer import Status
 from csclust_ros.protocol.arena import UNIT_SQUARE, Arena
+from csclust_ros.protocol.robot import State
 from csclust_ros.settings import Settings
 from csclust_ros.simulation.decisions import Decisions
 from csclust_ros.simulation.faults import Faults, FaultyRadio, FaultyTransport
@@ -63,7 +64,7 @@ class Trial:
         """Robots start rounds by themselves, as real ones do, until all have finished `rounds`."""
         self.radio.traffic, before = Traffic(), self.rounds_finished()
         self.host.run_freely(rounds, self._move)
-        self.wait(2)  # a table that is on its way should not count as disagreement
+        self._let_table_spread()
         self.megascalars = self.radio.traffic.scalars / 1e6 / (self.rounds_finished() - before)
         return self.decide()
 
@@ -77,6 +78,12 @@ class Trial:
 
     def rounds_finished(self) -> float:
         return float(np.mean([robot.rounds_finished for robot in self.host.running]))
+
+    def _let_table_spread(self) -> None:
+        """A table that is still on its way should not count as disagreement."""
+        resting = -1
+        while resting < (resting := sum(r.state is State.RESTING for r in self.host.running)):
+            self.wait(2)
 
     def _move(self) -> None:
         if self.motion:

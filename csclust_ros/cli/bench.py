@@ -19,15 +19,8 @@ COMPARISON = (
 QUICK = ("paper", *COMPARISON, "gold", "speed")  # what --quick runs when no part is named
 PARTS = (
     *QUICK,
-    "coalitions",
-    "rounds",
-    "wire",
-    "cost",
-    "robot",
-    "fleets",
-    "networks",
-    "changes",
-    "data",
+    *("coalitions", "rounds", "wire", "cost", "robot"),
+    *("fleets", "networks", "changes", "data"),
 )
 NEEDS = {"cost": "baseline", "data": "data", "real": "data"}
 

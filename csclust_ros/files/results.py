@@ -77,9 +77,8 @@ def written(
 def read_results(folder: Path) -> Results:
     path, what = folder / "report.json", "a report of swarm or simulate"
     with checked_json(path, what, RESULTS_FORMAT, MAX_FILE_BYTES) as report:
-        values = (
-            from_format_1({**report["settings"]}) if report["format"] == 1 else report["settings"]
-        )
+        values = {**report["settings"]}
+        values = from_format_1(values) if report["format"] == 1 else values
         settings, entries = Settings(**values), report["rounds"]
         if not (settings.arena and settings.sketch_size and entries):
             raise ValueError("it has no arena, no sketch_size or no rounds")

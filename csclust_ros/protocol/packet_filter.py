@@ -14,9 +14,7 @@ from csclust_ros.errors import BadPacket
 from csclust_ros.protocol.packet import Packet
 
 MAX_RATE = 16  # [packets of one peer in a step] it may step five times as fast, and links bunch up
-MEMORY_STEPS = (
-    20  # a packet is remembered for one to two of these, which outlasts any bridge's echo
-)
+MEMORY_STEPS = 20  # a packet is remembered for one to two of these, longer than a bridge echoes
 MAX_REMEMBERED = 50_000  # packets
 MAX_COMPLAINTS = 256
 NAMESAKE = "another robot has the same id"

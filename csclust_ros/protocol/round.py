@@ -22,19 +22,9 @@ SETTLED_SPREAD = 0.01  # on lasting links neighbours are alike long before they 
 
 class Round:
     __slots__ = (
-        *("unmixed", "age", "averaging", "degree", "first_packets", "fleet", "in_company"),
-        *(
-            "leader",
-            "leader_age",
-            "mixed_age",
-            "moved",
-            "news_age",
-            "number",
-            "own",
-            "plan",
-            "position",
-        ),
-        *("request_age", "roster", "source", "table", "table_digest"),
+        *("age", "averaging", "degree", "first_packets", "fleet", "in_company", "leader"),
+        *("leader_age", "mixed_age", "moved", "news_age", "number", "own", "plan", "position"),
+        *("request_age", "roster", "source", "table", "table_digest", "unmixed"),
     )
 
     def __init__(
@@ -51,9 +41,7 @@ class Round:
         self.fleet, self.number, self.own = fleet, number, own
         self.position = position  # the true one behind its entry, which is never sent
         self.leader, self.plan = own.priority, plan
-        self.source = (
-            own.priority
-        )  # the neighbour to ask: it told of the leader, or has more entries
+        self.source = own.priority  # the neighbour to ask: it told of the leader, or knows more
         self.moved = moved  # whether any robot's point has, since the last table that it accepted
         self.roster = Roster(own)
         self.table: Table | None = None  # the leader's, whether or not it counts this robot

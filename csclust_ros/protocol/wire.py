@@ -76,11 +76,8 @@ def _add_estimates(packets: list[Packet], fleet: Fleet) -> None:
             packet.samples, packet.estimate = 1.0, values.tobytes()
     for packet in packets:
         if sketch := packet.sketch:
-            packet.samples, packet.estimate = (
-                sketch.samples,
-                sketch.floats
-                or ((np.frombuffer(sketch.values, np.int8) / np.float32(127)).tobytes()),
-            )
+            values = np.frombuffer(sketch.values, np.int8) / np.float32(127)
+            packet.samples, packet.estimate = sketch.samples, sketch.floats or values.tobytes()
 
 
 def from_bytes(data: bytes, settings: int | None = None) -> Packet:
