@@ -15,7 +15,7 @@ from csclust_ros.protocol.round import Round
 from csclust_ros.protocol.timing import ASK_AFTER, GROWTH, SKETCH_ASK_AFTER
 
 ENOUGH_SAMPLES = 5000  # an estimate of more is not sent, since those before it gave plenty
-PASSING_ESTIMATES = 6  # to hear in a step where neighbours are ever new
+PASSING_ESTIMATES = 8  # to hear in a step where neighbours are ever new
 ROSTER_ESTIMATES = 0.5  # the same beside a roster, where the estimate only gives the own answer
 ROSTER_AVERAGING_STEPS = 2  # after which relayed entries take the estimates' place
 CERTAIN_AFTER = 12  # [steps] of waiting, when the chance has passed 1 in any fleet
@@ -86,8 +86,8 @@ class Outbox:
         round, debts = self._round, self.debts
         unmixed = not (round.averaging.is_telling or round.fleet.settings.steps)
         pressing = round.plan is Plan.ROSTER or unmixed or not plan_known
-        since = max(round.news_age, self._asked_age) + (ASK_AFTER if pressing else SKETCH_ASK_AFTER)
-        if not self._has_turn(since):
+        overdue = round.news_age + (ASK_AFTER if pressing else SKETCH_ASK_AFTER)
+        if not self._has_turn(max(overdue, self._asked_age + ASK_AFTER)):
             return None
         packet = self._header()
         # Without a roster, an entry still shows a leader that has just booted where an id belongs.
