@@ -24,7 +24,10 @@ STILL_FLEETS: dict[str, dict[str, Any]] = {
     "12 robots in groups, one topic": {"robots": 12, "graph": "full"},
     "A scatter of 40, one topic": {"robots": 40, "graph": "full", "scattered": True},
     "A scatter of 40, k = 5, range 30 m": {
-        **{"robots": 40, "graph": "range:30", "scattered": True, "clusters": 5}
+        "robots": 40,
+        "graph": "range:30",
+        "scattered": True,
+        "clusters": 5,
     },
     "30 robots, no roster": {"robots": 30, "graph": "full", "roster": False},
     "1000 robots, redrawn links": {"robots": 1000, "graph": "random"},

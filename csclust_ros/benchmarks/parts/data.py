@@ -61,7 +61,7 @@ def figures(bench: Bench) -> Iterator[Figure]:
         recording = read_positions(bench.file(name))
         case = partial(one_frame, recording=recording, arena=Arena.around(recording.points))
         for clusters in choices:
-            scenes = 30 if len(recording.frames) > 1 else 5
+            scenes = max(len(recording.frames), 5)
             ratio, traffic = bench.mean(scenes, partial(case, clusters=clusters))
             what = f"{name}, k = {clusters}: sum of squares over central k-means"
             yield Figure(what, ratio, "<= 1.05", traffic)
