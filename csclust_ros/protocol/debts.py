@@ -14,6 +14,7 @@ from csclust_ros.protocol.timing import ASK_AFTER
 
 COPIES = 2  # that a neighbourhood should hear, so that a robot in a chain relays at once
 PASSING_COPIES = 6  # of a table where neighbours are ever new, since answers seldom reach an asker
+SPREADING_STEPS = 3  # in which a whole neighbourhood hears of a new leader
 AT_ONCE = -100  # as if owed for so long that the robot is sure to speak
 
 
@@ -91,19 +92,28 @@ class Debts:
                 pass  # which is distrusted
             elif packet.leader > round.leader or packet.plan < round.plan:
                 self._owe_table(packet) if round.table else self.owe_header()
+                if self._is_cut_off(packet):
+                    self.header = AT_ONCE
             elif packet.table_digest < round.table_digest:
                 if not (packet.sketch and round.plan is Plan.ROSTER):  # that is only a little early
                     self._owe_table(packet)
             elif packet.table_digest > round.table_digest:
                 self.owe_header()  # which asks for that table
             else:
-                self.header = None
+                if self.header != AT_ONCE:
+                    self.header = None
                 if packet.table:
                     self._copies += 1
             if round.plan is Plan.ROSTER:
                 self._compare_rosters(packet, satisfied)
         if self._copies > self.table_copies:
             self.table = None
+
+    def _is_cut_off(self, packet: Packet) -> bool:
+        """Whether its sender still has not heard of the leader, and so may hear this robot only."""
+        round = self._round
+        late = round.age - round.followed_age > SPREADING_STEPS
+        return late and packet.leader > round.leader and round.plan is Plan.ROSTER
 
     def _compare_rosters(self, packet: Packet, satisfied: bool) -> None:
         round, roster = self._round, self._round.roster

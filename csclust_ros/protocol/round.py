@@ -22,9 +22,9 @@ SETTLED_SPREAD = 0.01  # on lasting links neighbours are alike long before they 
 
 class Round:
     __slots__ = (
-        *("age", "averaging", "degree", "first_packets", "fleet", "in_company", "leader"),
-        *("leader_age", "mixed_age", "moved", "news_age", "number", "own", "plan", "position"),
-        *("request_age", "roster", "source", "table", "table_digest", "unmixed"),
+        *("age", "averaging", "degree", "first_packets", "fleet", "followed_age", "in_company"),
+        *("leader", "leader_age", "mixed_age", "moved", "news_age", "number", "own", "plan"),
+        *("position", "request_age", "roster", "source", "table", "table_digest", "unmixed"),
     )
 
     def __init__(
@@ -52,7 +52,8 @@ class Round:
         self.first_packets = 0  # one from each neighbour, if none is lost
         self.degree = max(degree, 1)
         # Steps since the round began, and that count when each of these last happened.
-        self.age = self.news_age = self.mixed_age = self.leader_age = self.request_age = 0
+        self.age = self.news_age = self.mixed_age = self.request_age = 0
+        self.followed_age = self.leader_age = 0  # it first heard of the leader, and last from it
 
     @property
     def is_leader(self) -> bool:
@@ -113,6 +114,7 @@ class Round:
         if packet.leader < self.leader:
             self.leader, self.plan, self.news_age = packet.leader, packet.plan, self.age
             self.table, self.table_digest, self.source = None, 0, packet.priority
+            self.followed_age = self.age
         elif packet.plan > self.plan:
             self.raise_plan(packet.plan)
         if packet.table and packet.table_digest > self.table_digest:

@@ -76,6 +76,15 @@ def test_it_asks_the_neighbour_that_has_more():
     assert (sent.asked, sent.pages) == (11, pages_of(EVERYONE))
 
 
+@pytest.mark.parametrize(("steps", "answered"), [(0, False), (10, True)])
+def test_a_neighbour_that_long_misses_the_leader_is_told_whatever_others_say(steps, answered):
+    bench = satisfied()
+    for _ in range(steps):
+        bench.step()
+    sent = bench.step(packet(99), *(offer(priority, EVERYONE) for priority in (14, 15, 16)))
+    assert (sent and sent.leader) == (10 if answered else None)
+
+
 def test_whoever_lacks_the_table_is_sent_it_unless_others_do():
     lacking = {"leader": 10, "roster": EVERYONE}
     assert until_it_sends(satisfied(), "table", packet(13, **lacking))[0] == 3
