@@ -7,10 +7,10 @@ find_package(geometry_msgs REQUIRED)
 find_package(std_msgs REQUIRED)
 
 rosidl_generate_interfaces(${PROJECT_NAME}
-  msg/Charter.msg msg/Claim.msg msg/Coalition.msg msg/Coalitions.msg msg/Members.msg
+  msg/Charter.msg msg/Coalition.msg msg/Coalitions.msg msg/Members.msg
   msg/GoldIds.msg msg/GoldResult.msg msg/GoldSummary.msg
-  msg/Entry.msg msg/Packet.msg msg/Pages.msg msg/Sketch.msg
-  msg/Table.msg msg/TableMember.msg msg/TableRow.msg
+  msg/Duty.msg msg/Entry.msg msg/Packet.msg msg/Pages.msg msg/Part.msg msg/Sketch.msg
+  msg/Need.msg msg/Orders.msg msg/Receipt.msg msg/Task.msg
   DEPENDENCIES geometry_msgs std_msgs)
 
 # ROS wheels name include folders that existed only where they were built.

@@ -12,3 +12,8 @@ class BadPacket(Exception):
         super().__init__(cause)
         self.cause = cause
         self.sender = sender
+
+
+def printable(text: str) -> str:
+    """Text from the network must not be able to drive the terminal."""
+    return "".join(character if character.isprintable() else "?" for character in text)

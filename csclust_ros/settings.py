@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import re
+from collections.abc import Collection
 from dataclasses import dataclass, field, fields
 from typing import Any
 
@@ -11,6 +12,7 @@ from csclust_ros.errors import InputError
 
 MAX_CLUSTERS = 64
 MAX_ROBOTS = 1_000_000
+MAX_COORDINATE = 1e15
 PAPER_CLUSTERS = 10
 PARAMETERS_FORMAT = 2
 ROS_NAME = r"[A-Za-z](_?[A-Za-z0-9])*"
@@ -49,6 +51,10 @@ class Spec:
             return (text if text in self.choices else None), " or ".join(self.choices)
         if self.kind is str:
             return (text if type(value) in (str, int) else None), "text"
+        if self.kind is list:
+            items = [value] if isinstance(value, str) else value
+            sound = isinstance(items, Collection) and all(isinstance(item, str) for item in items)
+            return (words(" ".join(items)) if sound else None), "words with spaces between"
         if self.kind is tuple:
             parts = re.findall(r"[^\s,\[\]]+", text) if isinstance(value, str) else value
             numbers = [_number(float, part) for part in parts] if hasattr(parts, "__iter__") else []
@@ -60,6 +66,11 @@ class Spec:
         return (
             number if self.least <= number <= self.most and number != math.inf else None
         ), wanted
+
+
+def words(text: str) -> tuple[str, ...]:
+    """People also list them with commas or semicolons, and launch arguments in brackets."""
+    return tuple(re.findall(r"[^\s,;\[\]]+", text))
 
 
 def _number(kind: type, value: Any) -> Any:
@@ -94,7 +105,7 @@ class Settings(Checked):
         None,
         tuple,
         "XMIN YMIN XMAX YMAX of the area that the fleet shares; "
-        "auto takes it from the map on a robot, and from the positions in the commands.",
+        "auto takes it from the map, or in the commands from the positions and tasks.",
         unit="m",
     )
     clusters: int | None = setting(
@@ -132,6 +143,20 @@ class Settings(Checked):
         "Estimates that a robot sends in a round; auto follows its links, or the paper's number.",
         least=1,
         most=1000,
+    )
+    orders: str = setting("", str, "A YAML file of orders to start with: sizes, needs and tasks.")
+    map_file: str = setting(
+        "", str, "A Nav2 map's YAML file. A robot uses it instead of the map topic."
+    )
+    robot_radius: float = setting(
+        0.3, float, "Paths and goals stay this far from obstacles.", unit="m", most=100
+    )
+    goal_spacing: float = setting(
+        1.0,
+        float,
+        "Least distance between two goals; the same on all robots.",
+        unit="m",
+        least=0.05,
     )
     projection: str = setting(
         "", str, "A file from csclust project, which maps states of many dimensions to two."
@@ -171,7 +196,15 @@ class RobotSettings(Settings):
     """With those of the stand-alone robot node."""
 
     robot_id: str = setting("", str, "Unique in the fleet; empty takes it from the namespace.")
-    map_file: str = setting("", str, "A Nav2 map's YAML file, used instead of the map topic.")
+    skills: tuple[str, ...] = setting(
+        "", list, "Words with spaces between, which orders can ask for.", live=True
+    )
+    available: bool = setting(
+        True,
+        bool,
+        "When off, the robot is in no team and gets no goal, but still relays.",
+        live=True,
+    )
     pose_source: str = setting(
         "topic", str, "Where the pose comes from: topic or tf.", choices=("topic", "tf")
     )
@@ -197,7 +230,10 @@ class RobotSettings(Settings):
         unit="s",
     )
     goals: bool = setting(
-        False, bool, "Send goals that gather each coalition round its centre.", live=True
+        False,
+        bool,
+        "Send goals that take each team to its task, or gather it round its centre.",
+        live=True,
     )
     goal_interface: str = setting(
         "auto",
@@ -205,21 +241,15 @@ class RobotSettings(Settings):
         "action (navigate_to_pose) or topic (goal_pose); auto is action if nav2_msgs is installed.",
         choices=("auto", "action", "topic"),
     )
-    goal_spacing: float = setting(
-        1.0,
-        float,
-        "Least distance between two goals; the same on all robots.",
-        unit="m",
-        least=0.05,
-    )
-    robot_radius: float = setting(0.3, float, "Goals stay this far from obstacles.", unit="m")
     goal_deadband: float = setting(
         0.6,
         float,
-        "A robot this near its goal has arrived. A goal moves only to gain this plus two blurs.",
+        "A robot this near its goal has arrived. It gives the goal up if it is then moved away.",
         unit="m",
     )
-    goal_interval: float = setting(5.0, float, "Least time between goals.", unit="s", least=0.1)
+    goal_interval: float = setting(
+        5.0, float, "Least time between goals, unless there are new orders.", unit="s", least=0.1
+    )
 
 
 def from_format_1(values: dict[str, Any]) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-# The coalition that one robot has joined, and how far to trust that. Format 1.
+# The coalition that one robot has joined, and how far to trust that.
 
 uint8 NO_POSE=0              # the robot has no pose or no arena yet
 uint8 ALONE=1                # it hears no one
@@ -13,3 +13,4 @@ geometry_msgs/Point centre   # [m]
 float32 share                # [0..1] the part of the fleet in this coalition
 uint32 round                 # that gave the table
 bool outside_arena           # the robot counts as if it stood on the arena's edge
+string task                  # the name of the coalition's task, if it has one

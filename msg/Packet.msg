@@ -13,11 +13,14 @@ uint8 plan               # that leader's: one of the above
 bool moved               # some robot's blurred point has changed since its last table
 uint64 roster_digest     # the sum of 2^32 - priority over the sender's roster
 uint64 table_digest      # that of the roster behind the leader's table, or 0 if the sender has none
+uint64 stamp             # of the sender's orders: 0 for none, and higher for newer ones
 uint32 asked             # the priority of the neighbour that should answer first, else the sender's
 string<=64 sender        # the robot's id
 
 Entry[<=1] entry         # the sender's own, in its first packet of the round
-Entry[<=44] relayed      # from the sender's roster
+Entry[<=43] relayed      # from the sender's roster
+Duty[<=43] duties        # of each of those entries, unless all are available and have nothing else
+string<=64[<=43] names   # of each relayed entry, under orders or in a fleet of up to 128
 Pages[<=1] pages         # a request for more of them
 Sketch[<=1] sketch       # the sender's estimate, while it averages
-Table[<=1] table         # the leader's
+Part[<=1] part           # of the leader's table, or of the sender's orders

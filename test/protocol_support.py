@@ -9,9 +9,10 @@ from csclust_ros.protocol.answer import Decoded
 from csclust_ros.protocol.arena import Arena
 from csclust_ros.protocol.fleet import Fleet
 from csclust_ros.protocol.packet import WRAP, Entry, Packet, Plan
+from csclust_ros.protocol.parts import Kind, split
 from csclust_ros.protocol.robot import Robot
 from csclust_ros.protocol.roster import digest_of
-from csclust_ros.protocol.table import Row, make_table
+from csclust_ros.protocol.table import Basis, Row, make_table
 from csclust_ros.protocol.wire import read_packets, to_bytes
 from csclust_ros.settings import Settings
 
@@ -55,12 +56,12 @@ class Bench:
                 return count
         return None
 
-    def from_roster(self, entries, last, counted):
+    def from_roster(self, entries, orders, last, counted):
         self.rosters.append([entry.priority for entry in entries])
         return table_at(HOME, weight=len(entries))
 
     def from_sketch(self, round, last):
-        return make_table([Row(7, HOME, 1)], reach=1)
+        return make_table(Basis.SKETCH, [Row(7, HOME, 1)], reach=1)
 
     def _decode(self, estimate, earlier):
         self.decoded.append(estimate)
@@ -68,21 +69,28 @@ class Bench:
 
 
 def table_at(*centres, weight=1):
-    """From a roster, with the ids 7, 8, ... and anchors that no test's robot is."""
-    return make_table([Row(7 + n, centre, weight, 900 + n) for n, centre in enumerate(centres)])
+    """From a roster, with the ids 7, 8, ..."""
+    return make_table(Basis.ROSTER, [Row(7 + n, at, weight) for n, at in enumerate(centres)])
+
+
+def part_of(table):
+    (part,) = split(Kind.TABLE, table.packed)
+    return part
 
 
 def entry(priority, point=(2.0, 1.0), coalition=-1):
     return Entry(*point, priority, coalition)
 
 
-def packet(priority, round=0, leader=None, roster=(), plan=Plan.ROSTER, **parts):
+def packet(priority, round=0, leader=None, roster=(), plan=Plan.ROSTER, table=None, **parts):
     """From the peer of this priority, whose roster holds these priorities or only its own."""
     fields = {
         "moved": False,
         "table_digest": 0,
+        "stamp": 0,
         "asked": priority,
         "sender": f"p{priority}",
+        "part": table and part_of(table),
     } | parts
     return Packet(
         settings=FLEET.digest,
@@ -108,3 +116,8 @@ def offer(priority, roster, round=0, table=None, **parts):
 
 def relay(priority, priorities, **parts):
     return packet(priority, relayed={p: entry(p) for p in priorities}, **parts)
+
+
+def ordering(priority, orders, round=0):
+    (part,) = split(Kind.ORDERS, orders.packed)
+    return packet(priority, round, stamp=orders.stamp, part=part)

@@ -84,13 +84,15 @@ def wire_rates(seconds: float) -> dict[str, float]:
 
 
 @contextmanager
-def running(commands: list[list[object]]) -> Iterator[list[subprocess.Popen]]:
+def running(
+    commands: Sequence[Sequence[object]], settling: float = DISCOVERY_SECONDS
+) -> Iterator[list[subprocess.Popen]]:
     processes = [
         subprocess.Popen([sys.executable, "-m", *map(str, words)], stderr=subprocess.DEVNULL)
         for words in commands
     ]
     try:
-        time.sleep(DISCOVERY_SECONDS)
+        time.sleep(settling)
         yield processes
     finally:
         for process in processes:

@@ -10,6 +10,7 @@ import numpy as np
 from csclust_ros.decoding.selection import make_fleet
 from csclust_ros.protocol.answer import Status
 from csclust_ros.protocol.arena import UNIT_SQUARE, Arena
+from csclust_ros.protocol.orders import NO_ORDERS, Orders
 from csclust_ros.protocol.robot import State
 from csclust_ros.settings import Settings
 from csclust_ros.simulation.decisions import Decisions
@@ -18,6 +19,7 @@ from csclust_ros.simulation.graphs import Graph, RandomGraph
 from csclust_ros.simulation.host import SLICES, Host
 from csclust_ros.simulation.radio import Traffic
 from csclust_ros.teams.assembly import make_robots
+from csclust_ros.teams.floor import Floor
 
 NO_FAULTS = Faults()
 
@@ -33,13 +35,16 @@ class Trial:
         graph: Graph | None = None,
         faults: Faults = NO_FAULTS,
         arena: Arena = UNIT_SQUARE,
+        floor: Floor | None = None,
+        orders: Orders = NO_ORDERS,
         **settings: Any,
     ) -> None:
         count = len(points)
         self.points = points.copy()
         self.rng = np.random.default_rng([seed, 3])
         self.fleet = make_fleet(Settings(**settings), arena)
-        self.robots = make_robots(self.fleet, list(map(str, range(count))), seed)
+        self.fleet.floor = floor
+        self.robots = make_robots(self.fleet, list(map(str, range(count))), seed, orders=orders)
         self.radio = FaultyRadio(graph or RandomGraph(), count, faults, self.rng)
         self.transport = FaultyTransport(faults.echoes, self.rng)
         self.host = Host(self.robots, self.radio, self.transport, self.rng)

@@ -62,5 +62,5 @@ def in_motion(scene: Scene, seed: int, graph: Graph, faults: Faults = NO_FAULTS)
 
 REDRAWN = World("Redrawn", 20, _redrawn)
 ONE_TOPIC = World("One topic", 40, _one_topic)
-IN_RANGE = World("In range", 10, _in_range)
+IN_RANGE = World("In range", 20, _in_range)
 WORLDS = (REDRAWN, ONE_TOPIC, IN_RANGE)

@@ -19,10 +19,10 @@ COMPARISON = (
 QUICK = ("paper", *COMPARISON, "gold", "speed")  # what --quick runs when no part is named
 PARTS = (
     *QUICK,
-    *("coalitions", "rounds", "wire", "cost", "robot"),
+    *("coalitions", "rounds", "teams", "work", "wire", "cost", "robot"),
     *("fleets", "networks", "changes", "data"),
 )
-NEEDS = {"cost": "baseline", "data": "data", "real": "data"}
+NEEDS = {"cost": "baseline", "data": "data", "real": "data", "work": "data"}
 
 
 def bench(options: Namespace) -> None:

@@ -13,24 +13,29 @@ from tqdm import tqdm
 
 from csclust_ros.cli.parser import given_settings
 from csclust_ros.cli.ros import ros_running
-from csclust_ros.decoding.selection import make_fleet
 from csclust_ros.errors import InputError
 from csclust_ros.files.bag_reader import is_bag, read_bag_positions
 from csclust_ros.files.bag_writer import open_bag
 from csclust_ros.files.geography import Geography
+from csclust_ros.files.orders import in_metres, read_orders
 from csclust_ros.files.parameters import read_parameters
 from csclust_ros.files.positions import read_located, read_projected
 from csclust_ros.files.projection import Projection, read_projection
 from csclust_ros.files.results import coalition_lines, headline, written
+from csclust_ros.files.setting_up import check_run, fitted_arena, fleet_on, given_map
 from csclust_ros.files.spaces import Space, given_arena, in_space
 from csclust_ros.files.staging import staged
-from csclust_ros.protocol.arena import UNIT_SQUARE, Arena
+from csclust_ros.protocol.arena import Point
+from csclust_ros.protocol.fleet import Fleet
+from csclust_ros.protocol.orders import Orders
 from csclust_ros.settings import MAX_ROBOTS, Settings
 from csclust_ros.simulation.graphs import parse_graph
 from csclust_ros.simulation.host import MemoryTransport, Transport
 from csclust_ros.simulation.playback import Recording, RoundResult, make_host, play
 from csclust_ros.simulation.scenes import paper_scene
 from csclust_ros.teams.assembly import make_robots
+from csclust_ros.teams.floor import Floor
+from csclust_ros.teams.ordering import gold_sites, with_gold
 
 MAX_NODES = 5000
 
@@ -50,7 +55,7 @@ def swarm(options: Namespace) -> None:
         bag = stack.enter_context(open_bag(options.record)) if options.record else None
         from csclust_ros.nodes.swarm import Swarm
 
-        nodes = Swarm(context, run.fleet, run.names, bool(options.markers), bag)
+        nodes = Swarm(context, run.robots, bool(options.markers), bag)
         summary = run.over(nodes, nodes.publish)
     print(summary)
 
@@ -61,15 +66,16 @@ class Run:
     def __init__(self, options: Namespace, most_robots: int, stack: ExitStack) -> None:
         settings, self._options = _settings(options), options
         self._graph = parse_graph(options.graph)
-        self._recording, arena, self._space = _scene(options, settings)
+        recording, self.fleet, self._orders, self._space = _scene(options, settings)
+        check_run(recording, self.fleet, self._orders)
+        self._recording = recording.for_rounds(options.rounds or len(recording.frames))
         names, first = self._recording.names, self._recording.frames[0]
         if len(names) > most_robots:
             raise InputError(
                 f"{len(names)} robots, but {options.command} runs at most {most_robots}"
             )
         self._graph.update(first.points, np.ones(len(first.rows), bool))
-        self.fleet, self.names = make_fleet(in_space(settings, self._space), arena), names
-        self._robots = make_robots(self.fleet, names, options.seed)
+        self.robots = make_robots(self.fleet, names, options.seed, orders=self._orders)
         self._folder = stack.enter_context(staged(options.out)) if options.out else None
 
     def over(self, transport: Transport, publish: Callable[[RoundResult], None]) -> str:
@@ -77,12 +83,13 @@ class Run:
         options, frames = self._options, self._recording.frames
         self._log_start()
         results = play(
-            make_host(self._robots, self._graph, options.loss, options.seed, transport), frames
+            make_host(self.robots, self._graph, options.loss, options.seed, transport), frames
         )
         if self._folder:
             described = {name: getattr(options, name) for name in ("graph", "loss", "seed")}
             described["settings"] = asdict(self.fleet.settings)
-            results = written(results, self._folder, self.names, described, self._space)
+            names, with_tasks = self._recording.names, self._orders.has_tasks
+            results = written(results, self._folder, names, described, self._space, with_tasks)
         for last in tqdm(results, "rounds", len(frames), leave=False, disable=None):
             publish(last)
         title = f"After {len(frames)} round{'s' * (len(frames) > 1)}: {headline(last)}"
@@ -90,7 +97,7 @@ class Run:
         return "\n".join([title, traffic, *coalition_lines(last, self._space)])
 
     def _log_start(self) -> None:
-        names, settings, arena = self.names, self.fleet.settings, self.fleet.arena
+        names, settings, arena = self._recording.names, self.fleet.settings, self.fleet.arena
         log.info(
             "%d robots, arena [%.10g, %.10g, %.10g, %.10g], blur %g, clusters %s, sketch_size %d",
             *(len(names), *astuple(arena), settings.blur),
@@ -114,31 +121,51 @@ def _settings(options: Namespace) -> Settings:
     return Settings(**shared | given_settings(options, Settings))
 
 
-def _scene(options: Namespace, settings: Settings) -> tuple[Recording, Arena, Space]:
+def _scene(options: Namespace, settings: Settings) -> tuple[Recording, Fleet, Orders, Space]:
     path, bounds = options.positions, settings.arena
     projection = read_projection(settings.projection) if settings.projection else None
+    orders, floor_map = read_orders(settings.orders), given_map(settings)
     space: Space = projection
     if not path:
-        recording = _generated(options, settings, projection)
+        recording = None
     elif is_bag(path):
         recording = read_bag_positions(path, settings.frame, projection)
     elif projection:
         recording = read_projected(path, projection)
     else:
         recording, space = read_located(path, bounds)
-    arena = given_arena(bounds, space) or (Arena.around(recording.points) if path else UNIT_SQUARE)
-    if (settings.clusters or 0) > len(recording.names):
-        raise InputError(
-            f"clusters = {settings.clusters}, but there are only {len(recording.names)} robots"
-        )
-    return recording.for_rounds(options.rounds or len(recording.frames)), arena, space
+    if isinstance(space, Geography):
+        if floor_map or options.gold:
+            raise InputError(f"{path} has degrees, but a map and GOLD's clusters have x and y")
+        orders = in_metres(orders, space)
+    found = _gold_clusters(options, orders)
+    sites = [*orders.sites.values(), *(centre for _, centre in found)]
+    arena = given_arena(bounds, space) or (floor_map and floor_map.arena)
+    arena = arena or fitted_arena(recording.points if recording else np.eye(2), sites)
+    fleet = fleet_on(floor_map, in_space(settings, space), arena)
+    orders = with_gold(orders, found, fleet) if found else orders
+    return recording or _generated(options, fleet, projection), fleet, orders, space
 
 
-def _generated(options: Namespace, settings: Settings, projection: Projection | None) -> Recording:
-    arena = given_arena(settings.arena, projection) or UNIT_SQUARE
+def _gold_clusters(options: Namespace, orders: Orders) -> list[tuple[int, Point]]:
+    if options.gold and not orders.tasks_from_gold:
+        raise InputError("--gold is given, but there are no orders with tasks_from_gold")
+    if orders.tasks_from_gold and not options.gold and options.command == "simulate":
+        raise InputError("tasks_from_gold needs --gold DIR, the folder that csclust gold wrote")
+    if not options.gold:
+        return []
+    from csclust_ros.gold.results import read_gold_results
+
+    model = read_gold_results(options.gold).model
+    return gold_sites(range(len(model.centres)), model.columns, model.centres.ravel())
+
+
+def _generated(options: Namespace, fleet: Fleet, projection: Projection | None) -> Recording:
+    settings, arena = fleet.settings, fleet.arena
     groups = 10 if settings.preset == "paper" else min(10, 1 + options.robots // 10)
     rng = np.random.default_rng(None if options.seed is None else [options.seed, 2])
     scene = paper_scene(rng, options.robots, settings.clusters or groups)
-    recording = Recording.of(points := arena.from_unit(scene.points * arena.extent))
-    states = projection.from_plane(points) if projection else None
+    points = arena.from_unit(scene.points * arena.extent)
+    points = fleet.floor.nearest_free(points) if isinstance(fleet.floor, Floor) else points
+    recording, states = Recording.of(points), projection.from_plane(points) if projection else None
     return replace(recording, frames=[replace(recording.frames[0], states=states)])

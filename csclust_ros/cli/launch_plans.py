@@ -13,8 +13,10 @@ from csclust_ros.cli.options import add_swarm_options
 from csclust_ros.cli.parser import Parser
 from csclust_ros.errors import InputError
 from csclust_ros.files.documents import read_yaml
+from csclust_ros.files.orders import read_orders
 from csclust_ros.files.parameters import read_parameters
 from csclust_ros.files.positions import read_positions
+from csclust_ros.files.setting_up import fitted_arena
 from csclust_ros.gold.settings import (
     AGGREGATOR_NODE,
     CLIENT_NODE,
@@ -22,9 +24,9 @@ from csclust_ros.gold.settings import (
     check_gold_parameters,
     listed,
 )
-from csclust_ros.protocol.arena import Arena
 from csclust_ros.settings import RobotSettings, Spec
 from csclust_ros.share import share_path
+from csclust_ros.simulation.playback import Recording
 from csclust_ros.topics import namespaces, shared_topic
 
 DEMO_DOMAIN_ID = "87"
@@ -75,7 +77,7 @@ def fleet(default_parameters: str = "") -> Plan:
             )
         settings, words = _settings(values), ["robot", *_words(actions, values)]
         if not (settings.arena or settings.map_file or settings.projection):
-            tight = Arena.around(recording.points)
+            tight = fitted_arena(recording.points, read_orders(settings.orders).sites.values())
             margins = [0.1 * tight.side * sign for sign in (-1, -1, 1, 1)]
             words += [
                 "--arena",
@@ -84,11 +86,12 @@ def fleet(default_parameters: str = "") -> Plan:
         isolation, prefix = _isolation(values), values["namespace"].rstrip("/")
         robots = [
             Process(
-                [*words, f"--robot-id={name}"], prefix + space, _ros_args(values, True), isolation
+                [*words, *_own(recording, row)], prefix + space, _ros_args(values, True), isolation
             )
-            for name, space in zip(recording.names, namespaces(recording.names), strict=True)
+            for row, space in enumerate(namespaces(recording.names))
         ]
         driving = ["drive", os.path.abspath(values["positions"]), f"--frame={settings.frame}"]
+        driving += [f"--map-file={settings.map_file}", f"--robot-radius={settings.robot_radius}"]
         bodies = Process(driving, prefix, _ros_args(values), isolation)
         return [*_recorder(values, isolation), *robots, bodies, *_viewer(values, isolation)]
 
@@ -145,6 +148,16 @@ def gold() -> Plan:
     }
     del arguments["record"]
     return Plan(arguments, processes)
+
+
+def _own(recording: Recording, row: int) -> list[str]:
+    """The options that a positions table gives one robot."""
+    frame, words = recording.frames[0], [f"--robot-id={recording.names[row]}"]
+    if frame.skills is not None:
+        words.append(f"--skills={' '.join(sorted(frame.skills[row]))}")
+    if frame.available is not None:
+        words.append("--available" if frame.available[row] else "--no-available")
+    return words
 
 
 def _arguments(actions: list[argparse.Action]) -> Arguments:

@@ -31,9 +31,28 @@ def make_parser() -> Parser:
     status.add_argument("--fleet", help="Only this fleet.")
     status.add_number("--wait", 4.5, (0.0, 600), "SECONDS", "How long to listen.")
 
+    order = command(
+        "order", "order", "Give a running fleet orders, and wait until it acts on them."
+    )
+    order.add_argument(
+        "file", nargs="?", type=Path, metavar="FILE", help="Replaces the fleet's orders."
+    )
+    order.add_argument("--clusters", metavar="K", help="The number of coalitions, or auto.")
+    order.add_argument("--hold", action="store_true", help="Keep members and centres as they are.")
+    order.add_argument("--reform", action="store_true", help="Form teams afresh, and end a hold.")
+    order.add_argument(
+        "--send",
+        nargs=3,
+        metavar=("COALITION", "X", "Y"),
+        help="Send the team with this id or task to a point, and hold.",
+    )
+    order.add_settings(Settings, ["fleet"])
+    order.add_number("--wait", 15.0, (0.0, 3600), "SECONDS", "How long to wait for the fleet.")
+
     drive = command("drive", "ros", "Run kinematic robots that report poses and follow goal_pose.")
     drive.add_argument("positions", type=Path, metavar="POSITIONS", help="Where they start.")
     drive.add_argument("--frame", default="map", help="Of their poses. Default: map.")
+    drive.add_settings(Settings, ["map_file", "robot_radius"])
     drive.add_number("--speed", 0.5, (0.0, 1000), "M/S", "Of every robot.")
 
     record = command("record", "ros", "Record a running fleet's packets, decisions and poses.")
@@ -120,6 +139,12 @@ def add_fleet_options(parser: Parser) -> list[argparse.Action]:
         add_number("--seed", None, (0, 2**63 - 1), "S", "Fixes every draw, even the blur."),
         add("--out", type=Path, metavar="DIR", help="Write assignments.csv and report.json here."),
         add("--params-file", type=Path, metavar="FILE", help="Settings, as config/defaults.yaml."),
+        add(
+            "--gold",
+            type=Path,
+            metavar="DIR",
+            help="What csclust gold wrote: the clusters for orders with tasks_from_gold.",
+        ),
         *parser.add_settings(Settings),
     ]
 

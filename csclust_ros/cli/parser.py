@@ -45,8 +45,10 @@ class Parser(argparse.ArgumentParser):
         return actions
 
 
-def given_settings(options: argparse.Namespace, kind: type[Checked]) -> dict[str, Any]:
-    values = {name: getattr(options, name, None) for name in kind.specs()}
+def given_settings(
+    options: argparse.Namespace, kind: type[Checked], names: Iterable[str] = ()
+) -> dict[str, Any]:
+    values = {name: getattr(options, name, None) for name in names or kind.specs()}
     return {name: value for name, value in values.items() if value is not None}
 
 

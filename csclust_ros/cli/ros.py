@@ -10,7 +10,7 @@ from typing import Any
 from csclust_ros.cli.parser import given_settings
 from csclust_ros.errors import InputError
 from csclust_ros.gold.settings import GoldSettings
-from csclust_ros.settings import RobotSettings
+from csclust_ros.settings import RobotSettings, Settings
 
 
 @contextmanager
@@ -40,13 +40,18 @@ def robot(options: Namespace) -> None:
 
 def drive(options: Namespace) -> None:
     from csclust_ros.files.positions import read_positions
+    from csclust_ros.files.setting_up import given_map
+    from csclust_ros.teams.floor import Floor, OpenFloor
 
     recording = read_positions(options.positions).for_rounds(1)
+    settings = Settings(**given_settings(options, Settings))
+    floor_map = given_map(settings)
+    floor = Floor(floor_map, settings.robot_radius) if floor_map else OpenFloor()
     with ros_running(options) as context:
         from csclust_ros.nodes.drive import DriveNode
 
         points = recording.frames[0].points
-        _spin(DriveNode(context, recording.names, points, options.speed, options.frame))
+        _spin(DriveNode(context, recording.names, points, options.speed, options.frame, floor))
 
 
 def record(options: Namespace) -> None:

@@ -24,14 +24,15 @@ _NEEDS_QUOTES = re.compile(r'[",;\t\r\n]')
 class Assignments:
     """Formats rows itself, since csv.writer would spell a centre out again for every member."""
 
-    def __init__(self, names: Sequence[str], space: Space) -> None:
+    def __init__(self, names: Sequence[str], space: Space, with_tasks: bool) -> None:
         self._ids, self._space = np.array([_cell(name) for name in names], object), space
+        self._with_tasks = with_tasks
 
     @property
     def header(self) -> str:
         states = self._space.columns if isinstance(self._space, Projection) else ()
         further = [f"{kind}_{name}" for kind in ("state", "centre_state") for name in states]
-        return ",".join(map(_cell, (*COLUMNS, *further))) + "\n"
+        return ",".join(map(_cell, (*COLUMNS, *further, *["task"] * self._with_tasks))) + "\n"
 
     def blocks(self, number: int, result: RoundResult) -> Iterator[str]:
         """The round's lines, some at a time."""
@@ -44,11 +45,13 @@ class Assignments:
         states = (frame.points if frame.states is None else frame.states)[rows]
         distinct, chosen = np.unique(decided.centre[rows] @ (1, 1j), return_inverse=True)
         points, centres = frame.points[rows], np.c_[distinct.real, distinct.imag]
-        further = []
+        further: list[Iterable[str]] = []
         if isinstance(space, Geography):
             points, centres = states, space.from_plane(centres).round(DEGREE_DECIMALS)
         elif space:
             further = [*_spelt(states), _picked(space.from_plane(centres), chosen)]
+        if self._with_tasks:
+            further.append(map(_cell, decided.tasks[rows]))
         ids, coalitions = self._ids[frame.rows[rows]], map(str, decided.coalition[rows].tolist())
         return [ids, *_spelt(points), coalitions, _picked(centres, chosen), *further]
 

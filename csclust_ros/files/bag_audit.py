@@ -24,7 +24,7 @@ from csclust_ros.files.bag_rounds import RecordedFleet, RoundPackets, estimates_
 from csclust_ros.protocol.answer import Decoded, Status
 from csclust_ros.protocol.packet import Packet, rounds_ahead
 from csclust_ros.protocol.roster import MAX_ENTRIES, digest_of
-from csclust_ros.protocol.table import Table, distances
+from csclust_ros.protocol.table import FREE, NO_COALITION, Basis, Table, distances
 
 SAME_PLACE = 1e-5  # [arena sides] what rounding may move a centre by
 
@@ -62,6 +62,8 @@ class Auditor:
         self._decoder = DecodeQueue(fleet, make_decoder(fleet))
         self._separation = fleet.sketch_separation * fleet.arena.side
         self._tolerance = SAME_PLACE * fleet.arena.side
+        tables = (table for heard in recorded.rounds.values() for table in heard.tables)
+        self._listed = {(r.id, *r.centre) for t in tables if t.basis >= Basis.LIST for r in t.rows}
         self._true_decodes: dict[int, Decoded] = {}
         self._table_faults: dict[tuple[int, Table], str] = {}
         self._incomplete = set(recorded.joined_late.values())  # rounds that lack a measurement
@@ -82,7 +84,9 @@ class Auditor:
             return "the bag has no measurements of that round"
         centre = np.array([[decision.centre.x, decision.centre.y]])
         if decision.status != Status.AGREED:
-            return self._own_fault(decision, heard, centre)
+            # A robot that is alone or has missed a table keeps the team that was listed for it.
+            listed = self._listed & {(decision.id, decision.centre.x, decision.centre.y)}
+            return "" if listed else self._own_fault(decision, heard, centre)
         faults = [
             self._table_fault(decision.round, table) or self._row_fault(decision, table, poses)
             for table in heard.tables
@@ -101,6 +105,8 @@ class Auditor:
 
     def _fits_roster(self, number: int, table: Table) -> bool:
         """Its centres are within the blur of their members' means, and so is their own mean."""
+        if table.basis is not Basis.ROSTER:
+            return True  # its centres may be tasks, held, or on a map that the bag lacks
         heard = self._recorded.rounds[number]
         places = self._places.get(heard.tables[table])
         if not (places and places.keys() <= heard.entries.keys()):
@@ -131,8 +137,10 @@ class Auditor:
                 return ""  # the table may bind this robot, and the bag does not show its place
             place = places.get(sent[-1].priority)
         margin = self._recorded.margin
+        if place in table.bound:  # which needs no pose
+            poses = np.zeros((1, 2))
         rows = [table.choose((x, y), place, decision.id, margin) for x, y in poses.tolist()]
-        ids = [table.rows[row].id for row in rows]
+        ids = [NO_COALITION if row == FREE else table.rows[row].id for row in rows]
         if ids and decision.id not in ids:
             return f"it joined coalition {decision.id}, but its pose gives {ids[0]}"
         return ""

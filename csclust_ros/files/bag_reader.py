@@ -5,6 +5,7 @@ from __future__ import annotations
 import logging
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -13,15 +14,16 @@ import numpy as np
 
 from csclust_ros.errors import InputError
 from csclust_ros.files.bag_writer import NO_ROSBAGS, typestore
-from csclust_ros.files.positions import MAX_COORDINATE
 from csclust_ros.files.projection import Projection, axis_places
 from csclust_ros.protocol.packet import check_id
+from csclust_ros.settings import MAX_COORDINATE
 from csclust_ros.simulation.playback import Frame, Recording
 from csclust_ros.topics import is_position
 
 STORAGE_SUFFIXES = (".mcap", ".db3")
 MAX_POSES_IN_FRAMES = 20_000_000
 ROOT_ID = "root"
+EMPTY_STRING = b"\1\0\0\0\0"  # in CDR
 
 log = logging.getLogger(__name__)
 
@@ -75,14 +77,22 @@ def read_bag(path: Path, wanted: Callable[[str, str], bool]) -> Iterator[Entry]:
                 connections = [c for c in reader.connections if wanted(c.topic, c.msgtype)]
                 for connection, time, data in reader.messages(connections) if connections else ():
                     kind = connection.msgtype
-                    raw = kind == "csclust_ros/msg/Packet"
-                    message = bytes(data) if raw else types.deserialize_cdr(data, kind)
-                    yield Entry(connection.topic, kind, time, message)
+                    yield Entry(connection.topic, kind, time, _message(types, bytes(data), kind))
         except Exception as error:  # each storage format and codec has errors of its own
             raise InputError(
                 f"{part} is not a whole bag ({error}): if a crash cut it short, "
                 "repair it with mcap recover or ros2 bag reindex"
             ) from None
+
+
+def _message(types: Any, data: bytes, kind: str) -> Any:
+    if kind == "csclust_ros/msg/Packet":
+        return data
+    if kind == "csclust_ros/msg/Coalition":
+        with suppress(Exception):
+            return types.deserialize_cdr(data, kind)
+        data += bytes(-len(data) % 4) + EMPTY_STRING  # in a bag of format 1 it ends before its task
+    return types.deserialize_cdr(data, kind)
 
 
 def read_tracks(path: Path, frame: str, entries: Iterable[Entry]) -> dict[str, Track]:

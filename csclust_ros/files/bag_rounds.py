@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import zip_longest
 from pathlib import Path
@@ -20,8 +21,9 @@ from csclust_ros.protocol.answer import MARGIN, Status
 from csclust_ros.protocol.arena import Arena
 from csclust_ros.protocol.fleet import Fleet
 from csclust_ros.protocol.packet import Packet
+from csclust_ros.protocol.parts import Assembler
 from csclust_ros.protocol.table import Table
-from csclust_ros.protocol.wire import read_packets
+from csclust_ros.protocol.wire import completed, read_packets
 from csclust_ros.settings import Settings
 from csclust_ros.topics import is_position
 
@@ -83,10 +85,14 @@ class RecordedFleet:
             results = [packets_v1.read_packet(datagram, self.fleet) for datagram in datagrams]
         else:
             results = read_packets(datagrams, self.fleet)
+        assembler = Assembler()
         for entry, packet in zip(entries, results, strict=True):
             if isinstance(packet, BadPacket) or packet.key in seen:
                 continue
             seen.add(packet.key)
+            if packet.part and packet.part.total > 1:
+                with suppress(BadPacket):
+                    packet = completed(packet, assembler)
             if packet.sender not in self.last_heard and packet.sequence:
                 self.joined_late[packet.sender] = packet.round
             self.last_heard[packet.sender] = entry.nanoseconds

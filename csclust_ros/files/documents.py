@@ -17,6 +17,8 @@ MAX_YAML_BYTES = 2_000_000
 
 
 class _Loader(yaml.SafeLoader):
+    text_keys: tuple[str, ...] = ()
+
     def compose_mapping_node(self, anchor: Any) -> yaml.MappingNode:
         """Refuses a repeated key, of which PyYAML would keep the last without a word."""
         node, seen = super().compose_mapping_node(anchor), set()
@@ -24,14 +26,21 @@ class _Loader(yaml.SafeLoader):
             if key.value in seen:
                 raise yaml.MarkedYAMLError(None, None, f"{key.value} appears twice", key.start_mark)
             seen.add(key.value)
+        for key, value in node.value if self.text_keys else ():
+            for text in (key, value) if key.value in self.text_keys else (key,):
+                if isinstance(text, yaml.ScalarNode) and text.value != "<<":
+                    text.tag = self.DEFAULT_SCALAR_TAG
         return node
 
 
 @contextmanager
-def yaml_loader(path: Path) -> Iterator[yaml.SafeLoader]:
+def yaml_loader(path: Path, text_keys: tuple[str, ...] = ()) -> Iterator[yaml.SafeLoader]:
+    """With `text_keys`, their values and all keys stay text, even `no` or `007`."""
     text = read_text(path, MAX_YAML_BYTES)
     try:
-        yield _Loader(text)
+        loader = _Loader(text)
+        loader.text_keys = text_keys
+        yield loader
     except InputError:
         raise
     except yaml.MarkedYAMLError as error:

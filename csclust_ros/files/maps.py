@@ -9,7 +9,7 @@ from PIL import Image
 
 from csclust_ros.errors import InputError
 from csclust_ros.files.documents import read_yaml
-from csclust_ros.teams.floor import MAX_MAP_CELLS, FloorMap
+from csclust_ros.teams.floor_map import MAX_MAP_CELLS, FloorMap
 
 
 def read_map(path: Path) -> FloorMap:

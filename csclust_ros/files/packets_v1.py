@@ -34,7 +34,7 @@ def _read(data: bytes, fleet: Fleet) -> Packet:
         raise ValueError("it is of another fleet")
     sender = data[_HEADER.size : _HEADER.size + length - 1].decode()
     header = (settings, boot, (sequence - 1) % WRAP, number, boot)
-    packet = Packet(*header, Plan.QUICK_SKETCH, False, 0, 0, boot, sender)
+    packet = Packet(*header, Plan.QUICK_SKETCH, False, 0, 0, 0, boot, sender)
     packet.key = boot * WRAP + sequence
     at = _HEADER.size + length + -length % 4
     (sketches,), at = _COUNT.unpack_from(data, at), at + _COUNT.size

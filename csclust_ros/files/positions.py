@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -16,11 +15,12 @@ from csclust_ros.files.spawn import SPAWN_SUFFIXES, read_spawn
 from csclust_ros.files.table import Table, read_table
 from csclust_ros.files.times import read_times
 from csclust_ros.protocol.packet import MAX_NAME_BYTES
+from csclust_ros.settings import MAX_COORDINATE, words
 from csclust_ros.simulation.playback import Frame, Recording
 
-MAX_COORDINATE = 1e15
 MAX_FRAMES = 1_000_000
 CLOCKS = ("time", "timestamp", "datetime", "date")  # may stand in for t
+OPTIONAL_COLUMNS = ("id", "t", *CLOCKS, "skills", "available")
 ALIASES = {
     "robot_id": "id",
     "lat": "latitude",
@@ -56,7 +56,7 @@ def read_projected(path: Path, projection: Projection) -> Recording:
 def read_states(path: Path, columns: Sequence[str], instead: Sequence[Sequence[str]] = ()) -> Table:
     """These columns of a table or a spawn layout, with any that say whose they are and when."""
     if path.suffix.lower() not in SPAWN_SUFFIXES:
-        return read_table(path, columns, ("id", "t", *CLOCKS), instead=instead, aliases=ALIASES)
+        return read_table(path, columns, OPTIONAL_COLUMNS, instead=instead, aliases=ALIASES)
     axis_places(columns, str(path))
     return read_spawn(path)
 
@@ -75,12 +75,31 @@ def _recording(table: Table, points: np.ndarray, states: np.ndarray | None) -> R
     else:
         _refuse_repeats(table, names, robots[order], frame, order)
         names, robots = _in_order_of_appearance(names, robots[order])
-    points, states = points[order], None if states is None else states[order]
+    points = points[order]
+    extras = [e if e is None else e[order] for e in (states, _skills(table), _available(table))]
     frames = [
-        Frame(robots[start:end], points[start:end], None if states is None else states[start:end])
-        for start, end in pairwise(starts.tolist())
+        Frame(robots[rows], points[rows], *(e if e is None else e[rows] for e in extras))
+        for rows in map(slice, starts[:-1].tolist(), starts[1:].tolist())
     ]
     return Recording(names, frames)
+
+
+def _skills(table: Table) -> np.ndarray | None:
+    if "skills" not in table.columns:
+        return None
+    cells, rows = table.distinct("skills")
+    return np.array([frozenset(words(cell)) for cell in cells], object)[rows]
+
+
+def _available(table: Table) -> np.ndarray | None:
+    if "available" not in table.columns:
+        return None
+    cells, rows = table.distinct("available")
+    for index, cell in enumerate(cells):
+        if cell.lower() not in ("true", "false"):
+            cause = f"available = {cell[:40]!r}, but it must be true or false"
+            raise table.refuse(int((rows == index).argmax()), cause)
+    return np.array([cell.lower() == "true" for cell in cells])[rows]
 
 
 def _times(table: Table, ids_repeat: bool) -> np.ndarray:

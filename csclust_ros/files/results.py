@@ -20,6 +20,7 @@ from csclust_ros.files.table import read_table
 from csclust_ros.files.text import MAX_FILE_BYTES
 from csclust_ros.protocol.answer import Status
 from csclust_ros.protocol.arena import Arena
+from csclust_ros.protocol.table import NO_COALITION
 from csclust_ros.settings import Settings, from_format_1
 from csclust_ros.simulation.playback import RoundResult
 
@@ -34,7 +35,7 @@ class SavedRound:
     ids: list[str]
     points: np.ndarray  # (robots, 2) in the arena's units, so in metres for a file of degrees
     coalition: np.ndarray  # (robots,)
-    centre: np.ndarray  # (robots, 2) that each robot chose
+    centre: np.ndarray  # (robots, 2) that each robot chose; NaN if it is in no coalition
     sketch: np.ndarray  # (sketch_size,)
     disagreement: np.ndarray  # (periods,)
     report: dict[str, Any]  # the round's whole entry in report.json
@@ -54,9 +55,11 @@ def written(
     names: Sequence[str],
     run: dict[str, Any],
     space: Space = None,
+    with_tasks: bool = False,
 ) -> Iterator[RoundResult]:
     """Pass each result on, writing it to `folder`. `run` describes the run in the report."""
-    assignments, described = Assignments(names, space), {"format": RESULTS_FORMAT, **run}
+    assignments = Assignments(names, space, with_tasks)
+    described = {"format": RESULTS_FORMAT, **run}
     if isinstance(space, Geography):
         described["geography"] = asdict(space)
     with (
@@ -91,7 +94,8 @@ def read_results(folder: Path) -> Results:
     if counts.tolist() != sizes or numbers[-1] != len(sizes) - 1 or (np.diff(rounds) < 0).any():
         raise InputError(f"{table.path} does not have the rounds and robots of {path}")
     coalition = table.numbers("coalition", 2**31).astype(np.int64)
-    points, centre = table.rows(("x", "y")), table.rows(("centre_x", "centre_y"))
+    points = table.rows(("x", "y"))
+    centre = np.stack([table.numbers(f"centre_{axis}", optional=coalition < 0) for axis in "xy"], 1)
     axes = ("component 1", "component 2") if settings.projection else ("x", "y")
     if geography:
         points, centre = geography.to_plane(points), geography.to_plane(centre)
@@ -118,6 +122,8 @@ def summarise(result: RoundResult) -> dict[str, Any]:
         "same_table": int(holders.sum()),
         "status": {s.name.lower(): int((decided.status == s).sum()) for s in Status if s},
         "outside_arena": int(decided.outside.sum()),
+        "unstaffed": decided.unstaffed(),
+        "shortfalls": result.shortfalls,
         "dropped": result.dropped,
         "steps": result.steps,
     }
@@ -126,8 +132,9 @@ def summarise(result: RoundResult) -> dict[str, Any]:
 def headline(result: RoundResult) -> str:
     summary, decided = summarise(result), result.decisions
     # A table from a sketch may have a row that no robot has joined.
-    joined = sum(len(np.unique(decided.coalition[part])) for part in decided.parts())
+    joined = sum(len(set(decided.coalition[p].tolist()) - {NO_COALITION}) for p in decided.parts())
     apart = " in {parts} parts" if summary["parts"] > 1 else ""
+    apart += f", {free} in none" if (free := (decided.coalition == NO_COALITION).sum()) else ""
     return (
         "{robots} robots, {joined} coalitions" + apart + ", {status[agreed]} agreed, "
         "{same_table} with the same table"
@@ -146,6 +153,7 @@ def coalition_lines(result: RoundResult, space: Space = None) -> list[str]:
 
 def _part_lines(result: RoundResult, holders: np.ndarray, space: Space) -> list[str]:
     decided = result.decisions
+    orders, holders = decided.orders[holders[0]], holders[decided.coalition[holders] >= 0]
     ids, first, sizes = np.unique(decided.coalition[holders], return_index=True, return_counts=True)
     title, centres = "centre", decided.centre[holders[first]]
     widths = np.full(2, np.ptp(result.frame.points, axis=0).max())
@@ -155,9 +163,10 @@ def _part_lines(result: RoundResult, holders: np.ndarray, space: Space) -> list[
     digits = (3 - np.floor(np.log10(np.where(widths > 0, widths, 1)))).clip(0).astype(int)
     lines = [
         f"{number:9}  {size:6}  ({', '.join(map('{:.{}f}'.format, centre, digits))})"
+        + (f"  {task}" if (task := orders.task_name(number)) else "")
         for number, size, centre in zip(ids, sizes, centres, strict=True)
     ]
-    return [f"coalition  robots  {title}", *lines]
+    return [f"coalition  robots  {title}" + "  task" * orders.has_tasks, *lines]
 
 
 def _curves(result: RoundResult) -> dict[str, list[float]]:

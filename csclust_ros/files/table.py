@@ -25,6 +25,7 @@ MAX_COLUMNS = 10_000
 MAX_LINE_CHARACTERS = 1_000_000
 SAMPLE_LINES = 200  # in which the header is sought
 BLOCK_ROWS = 256  # more would outlive the processor's cache, and wake the garbage collector
+TEXT_COLUMNS = {"id", "skills"}
 _TOTAL = re.compile(r"\s*(grand )?totals?:?\s*", re.IGNORECASE)
 
 
@@ -51,9 +52,12 @@ class Table:
     def has_numbers(self, name: str) -> bool:
         return any(map(has_number, self.columns[name]))
 
-    def numbers(self, name: str, limit: float = MAX_MAGNITUDE) -> np.ndarray:
+    def numbers(
+        self, name: str, limit: float = MAX_MAGNITUDE, optional: np.ndarray | bool = False
+    ) -> np.ndarray:
+        """In the `optional` rows, whatever is no number is NaN."""
         numbers = np.concatenate([parse_numbers(block) for block in self.columns[name]])
-        for row in np.flatnonzero(~(np.abs(numbers) <= limit))[:1].tolist():
+        for row in np.flatnonzero(~((np.abs(numbers) <= limit) | optional))[:1].tolist():
             cell = next(islice(self.cells(name), row, None))
             if not cell:
                 raise self.refuse(row, f"{_label(name)} is missing")
@@ -85,11 +89,11 @@ class Table:
 
     @cached_property
     def _decimal_commas(self) -> bool:
-        return self._shows_fraction(",", self.columns.keys() - {"id"})
+        return self._shows_fraction(",", self.columns.keys() - TEXT_COLUMNS)
 
     @cached_property
     def _decimal_points(self) -> bool:
-        return self._shows_fraction(".", self.columns.keys() - {"id"})
+        return self._shows_fraction(".", self.columns.keys() - TEXT_COLUMNS)
 
     def _shows_fraction(self, mark: str, names: Iterable[str]) -> bool:
         return any(has_fraction(block, mark) for name in names for block in self.columns[name])
@@ -192,6 +196,8 @@ def _blocks(
         if set(map(len, rows)) != {layout.width} or not all(map(str.strip, map(first, rows))):
             kept = [row for row, cells in enumerate(rows) if "".join(cells).strip()]
             rows, lines = [rows[row] for row in kept], lines[kept]
+            if ("skills", layout.width - 1) in layout.places:  # a robot may have none
+                rows = [cells + [""] * (len(cells) == layout.width - 1) for cells in rows]
             _check_widths(path, rows, lines, layout)
         if rows:
             yield rows, lines

@@ -1,4 +1,4 @@
-"""Kinematic robots for demos: each reports its pose and drives straight at its goal."""
+"""Kinematic robots for demos: each reports its pose and drives to its goal, round any walls."""
 
 from __future__ import annotations
 
@@ -12,6 +12,8 @@ from rclpy.node import Node
 from csclust_ros.nodes import qos
 from csclust_ros.nodes.messages import point
 from csclust_ros.nodes.runtime import Inbox
+from csclust_ros.protocol.arena import Point
+from csclust_ros.teams.floor import OpenFloor, advance
 from csclust_ros.topics import NODE_NAME, namespaces
 
 STEP_SECONDS = 0.1
@@ -19,11 +21,18 @@ STEP_SECONDS = 0.1
 
 class DriveNode(Node):
     def __init__(
-        self, context: Context, names: Sequence[str], points: np.ndarray, speed: float, frame: str
+        self,
+        context: Context,
+        names: Sequence[str],
+        points: np.ndarray,
+        speed: float,
+        frame: str,
+        floor: OpenFloor,
     ) -> None:
         super().__init__(f"{NODE_NAME}_drive", context=context)
         spaces = [namespace.lstrip("/") for namespace in namespaces(names)]
-        self._positions, self._targets = points.copy(), points.copy()
+        self._positions, self._floor = points.copy(), floor
+        self._routes: list[list[Point]] = [[] for _ in names]
         self._stride, self._frame = speed * STEP_SECONDS, frame
         self._goals = [
             Inbox(self, PoseStamped, f"{space}/goal_pose", qos.RELIABLE) for space in spaces
@@ -39,12 +48,13 @@ class DriveNode(Node):
     def _step(self) -> None:
         for row, inbox in enumerate(self._goals):
             for goal in inbox.take():
-                self._targets[row] = goal.pose.position.x, goal.pose.position.y
-        ways = self._targets - self._positions
-        lengths = np.linalg.norm(ways, axis=1)
-        for row in np.flatnonzero(lengths > 1e-6).tolist():  # like AMCL, a robot at rest is silent
-            self._positions[row] += ways[row] * min(1, self._stride / lengths[row])
-            self._publish(row)
+                end = goal.pose.position.x, goal.pose.position.y
+                self._routes[row] = self._floor.route(tuple(self._positions[row]), end)
+            if self._routes[row]:  # like AMCL, a robot at rest is silent
+                self._positions[row] = advance(
+                    self._positions[row], self._routes[row], self._stride
+                )
+                self._publish(row)
 
     def _publish(self, row: int) -> None:
         message = PoseWithCovarianceStamped()

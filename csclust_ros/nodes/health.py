@@ -78,7 +78,9 @@ class Health:
         return {
             "status": decided.status.name,
             "coalition": decided.coalition,
-            "centre": f"({x:.2f}, {y:.2f})" if decided.table else "",
+            "centre": f"({x:.2f}, {y:.2f})" if decided.coalition >= 0 else "",
+            "task": decided.task,
+            "orders": endpoint.robot.orders.version if endpoint.robot.orders.stamp else "",
             "round": decided.round,
             "round_time": f"{self.round_seconds:.2f}",
             "neighbours": len(losses),
@@ -100,14 +102,13 @@ class Health:
         return errors
 
     def _warnings(self, endpoint: Endpoint) -> list[str]:
-        status, shortfall = endpoint.robot.decision().status, endpoint.shortfall()
+        status = endpoint.robot.decision().status
         troubles = {
             NO_NEIGHBOURS: status is Status.ALONE and not endpoint.neighbours(),
             "no table agreed with the fleet": status is Status.OWN and self._settings.agreement,
             "the robot is outside the arena, and counts as on its edge": endpoint.robot.is_outside,
-            shortfall: bool(shortfall),
         }
-        return [trouble for trouble, present in troubles.items() if present]
+        return [trouble for trouble, present in troubles.items() if present] + endpoint.shortfalls()
 
     def _explain_mismatch(self, robot: Robot) -> str:
         """Peers' charters are fetched only now, so a sound fleet never pays for them."""

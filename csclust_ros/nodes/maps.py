@@ -3,50 +3,60 @@
 from __future__ import annotations
 
 import math
-from pathlib import Path
+from concurrent.futures import Executor, Future
 
 import numpy as np
 from nav_msgs.msg import OccupancyGrid
 from rclpy.node import Node
 
 from csclust_ros.errors import InputError
-from csclust_ros.files.maps import read_map
-from csclust_ros.nodes import qos
-from csclust_ros.nodes.runtime import Inbox
+from csclust_ros.files.setting_up import given_map
+from csclust_ros.nodes.runtime import MatchingInbox
 from csclust_ros.settings import RobotSettings
-from csclust_ros.teams.floor import FloorMap
+from csclust_ros.teams.floor import Floor
+from csclust_ros.teams.floor_map import FloorMap
 
 FREE_BELOW = 25  # [%] occupancy, as Nav2's default free_thresh
 
 
 class MapSource:
-    """`problem` says why there is no map."""
+    """`problem` says why there is no `floor`."""
 
-    def __init__(self, node: Node, settings: RobotSettings) -> None:
-        self._node, self._frame = node, settings.frame.lstrip("/")
-        self._from_file = bool(settings.map_file)
-        self._map = read_map(Path(settings.map_file).expanduser()) if self._from_file else None
-        self._inboxes: dict[str, Inbox] = {}
-        self._topic = node.resolve_topic_name("map")
-        self.problem = f"waiting for a map on {self._topic}"
+    def __init__(self, node: Node, settings: RobotSettings, worker: Executor) -> None:
+        self._frame, self._radius, self._worker = (
+            settings.frame.lstrip("/"),
+            settings.robot_radius,
+            worker,
+        )
+        self.map = given_map(settings)
+        self.floor = Floor(self.map, self._radius) if self.map else None
+        self._inbox = MatchingInbox(node, "nav_msgs.msg", "OccupancyGrid", "map")
+        self._listens = not (settings.map_file or settings.projection)
+        self._job: Future[Floor] | None = None
+        self.problem = f"waiting for a map on {self._inbox.topic}"
 
     @property
-    def is_offered(self) -> bool:
-        return self._from_file or self._node.count_publishers(self._topic) > 0
+    def is_awaited(self) -> bool:
+        return self.floor is None and self._inbox.is_offered
 
-    def latest(self) -> FloorMap | None:
-        """The first call subscribes: a robot that needs no map is never sent one."""
-        if self._from_file:
-            return self._map
-        for publisher in self._node.get_publishers_info_by_topic(self._topic):
-            if (name := qos.matching(publisher.qos_profile)) not in self._inboxes:
-                self._inboxes[name] = Inbox(self._node, OccupancyGrid, "map", qos.BY_NAME[name])
-        for message in [m for inbox in self._inboxes.values() for m in inbox.take()]:
-            try:
-                self._map = self._convert(message)
-            except InputError as error:
-                self.problem = f"refusing the map on {self._topic}: {error}"
-        return self._map
+    def survey(self, patient: bool) -> None:
+        """A new map's paths are worked out in the background. If `patient`, it waits for them."""
+        if not self._listens:
+            return
+        self._inbox.survey()
+        try:
+            # While one is being worked on, the next waits in the inbox.
+            for message in [] if self._job else self._inbox.take()[-1:]:
+                if (floor_map := self._convert(message)) != self.map:
+                    self.map, self._job = (
+                        floor_map,
+                        self._worker.submit(Floor, floor_map, self._radius),
+                    )
+            if self._job and (patient or self._job.done()):
+                job, self._job = self._job, None
+                self.floor = job.result()
+        except InputError as error:
+            self.problem = f"refusing the map on {self._inbox.topic}: {error}"
 
     def _convert(self, message: OccupancyGrid) -> FloorMap:
         info, cells = message.info, np.asarray(message.data, np.int8)

@@ -17,6 +17,7 @@ import csclust_ros.msg as msg
 from csclust_ros.protocol.answer import Decision
 from csclust_ros.protocol.arena import Arena
 from csclust_ros.protocol.fleet import Fleet
+from csclust_ros.protocol.shortfalls import unstaffed
 from csclust_ros.simulation.decisions import Decisions
 
 DIAGNOSTIC_PREFIX = "csclust: "
@@ -42,7 +43,7 @@ def each_coalition(
     message = msg.Coalition(header=header)
     columns = decided.status, decided.coalition, decided.share, decided.round, decided.outside
     rows = zip(*(c.tolist() for c in (*columns, *np.nan_to_num(decided.centre).T)), strict=True)
-    for message.robot_id, row in zip(names, rows, strict=True):
+    for message.robot_id, message.task, row in zip(names, decided.tasks, rows, strict=True):
         message.status, message.id, message.share, message.round, message.outside_arena = row[:5]
         message.centre.x, message.centre.y = row[5:]
         yield message
@@ -57,7 +58,16 @@ def coalitions(header: Header, decided: Decision) -> msg.Coalitions:
         ids=[row.id for row in rows],
         centres=[point(row.centre) for row in rows],
         shares=list(shares),
+        tasks=[decided.orders.task_name(row.id) for row in rows],
+        unstaffed=unstaffed(decided.table, decided.orders) if decided.table else [],
     )
+
+
+def members(header: Header, coalition: int, teammates: Sequence[str]) -> msg.Members:
+    """The first of `teammates` is the team's leader."""
+    names = sorted(teammates, key=lambda name: (len(name), name))  # r2 before r10
+    leader = teammates[0] if teammates else ""
+    return msg.Members(header=header, coalition=coalition, robot_ids=names, leader=leader)
 
 
 def charter(sender: str, held: Fleet) -> msg.Charter:

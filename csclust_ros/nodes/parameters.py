@@ -30,9 +30,12 @@ def declare(node: Node, settings: Checked, names: Iterable[str]) -> None:
     for name in names:
         spec, value = settings.specs()[name], getattr(settings, name)
         descriptor = ParameterDescriptor(
-            description=spec.description, read_only=not spec.live, dynamic_typing=not spec.live
+            description=spec.description,
+            read_only=not spec.live,
+            dynamic_typing=not (spec.live and spec.kind is bool),
         )
         shown = "auto" if value is None else list(value) if spec.kind is tuple else value
+        shown = " ".join(value) if spec.kind is list else shown
         node.declare_parameter(name, shown, descriptor, ignore_override=True)
 
 

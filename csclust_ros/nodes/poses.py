@@ -12,11 +12,10 @@ from rclpy.time import Time
 from std_msgs.msg import Float64MultiArray
 
 from csclust_ros.errors import InputError
-from csclust_ros.files.positions import MAX_COORDINATE
 from csclust_ros.files.projection import Projection, axis_places
 from csclust_ros.nodes import qos
 from csclust_ros.nodes.runtime import Inbox
-from csclust_ros.settings import RobotSettings
+from csclust_ros.settings import MAX_COORDINATE, RobotSettings
 from csclust_ros.topics import POSE_TYPES
 
 POSE_CLASSES = dict(

@@ -9,6 +9,8 @@ MAX_QUEUE = 5000  # Fast DDS allows no more by default
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 LATCHED_BY_MANY = QoSProfile(depth=MAX_QUEUE, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 RELIABLE = QoSProfile(depth=1)
+COMMANDS = QoSProfile(depth=10)  # not latched: a robot that boots must not take old orders for new
+COMMANDS_FROM_MANY = QoSProfile(depth=MAX_QUEUE)
 # Never retransmitted, so that a lost packet cannot hold up later ones.
 LOSSY = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
 LOSSY_FROM_MANY = QoSProfile(depth=MAX_QUEUE, reliability=ReliabilityPolicy.BEST_EFFORT)

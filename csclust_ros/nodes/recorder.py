@@ -16,7 +16,7 @@ from csclust_ros.topics import NODE_NAME, is_position
 
 OWN_CLASSES = {
     f"csclust_ros/msg/{kind.__name__}": kind
-    for kind in (msg.Packet, msg.Charter, msg.Claim, msg.Coalition, msg.Coalitions, msg.Members)
+    for kind in (msg.Packet, msg.Charter, msg.Coalition, msg.Coalitions, msg.Members)
 }
 
 

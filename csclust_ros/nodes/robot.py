@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -17,13 +19,17 @@ from visualization_msgs.msg import MarkerArray
 import csclust_ros.msg as msg
 from csclust_ros.decoding.selection import make_decoder, make_fleet
 from csclust_ros.errors import InputError
+from csclust_ros.files.orders import read_orders
 from csclust_ros.files.projection import Projection, read_projection
 from csclust_ros.files.spaces import given_arena, in_space
 from csclust_ros.nodes import messages, qos
+from csclust_ros.nodes.abilities import Abilities
+from csclust_ros.nodes.background import BackgroundProposer
 from csclust_ros.nodes.goals import Goals
 from csclust_ros.nodes.health import Health
 from csclust_ros.nodes.maps import MapSource
 from csclust_ros.nodes.navigators import choose_interface
+from csclust_ros.nodes.order_desk import OrderDesk
 from csclust_ros.nodes.parameters import declare_settings
 from csclust_ros.nodes.poses import make_pose_source
 from csclust_ros.nodes.runtime import Inbox, seconds
@@ -31,15 +37,17 @@ from csclust_ros.protocol.answer import Decision
 from csclust_ros.protocol.arena import UNIT_SQUARE
 from csclust_ros.protocol.endpoint import Endpoint
 from csclust_ros.protocol.fleet import Fleet
+from csclust_ros.protocol.orders import Orders
 from csclust_ros.protocol.packet import check_id
 from csclust_ros.protocol.robot import Robot
 from csclust_ros.settings import RobotSettings
 from csclust_ros.simulation.decisions import Decisions
 from csclust_ros.teams.assembly import make_robots
+from csclust_ros.teams.ordering import check_goals, check_orders
 from csclust_ros.topics import NODE_NAME, shared_topic
 
 SURVEY_SECONDS = 0.5
-NO_GOALS = "goals cannot be used with a projection: its centres are not places on the map"
+SOLVING_SHARE = 0.2  # of the period, for which a step waits for the leader's table
 
 
 class RobotNode(Node):
@@ -53,7 +61,10 @@ class RobotNode(Node):
         self._projection = self._load_projection(settings)
         settings = replace(settings, goal_interface=choose_interface(settings.goal_interface))
         self._settings = in_space(settings, self._projection)
-        self._maps = MapSource(self, settings)
+        self._first_orders = read_orders(settings.orders)
+        self._worker = ThreadPoolExecutor(1)
+        self._maps = MapSource(self, settings, self._worker)
+        self._abilities, self._desk = Abilities(self), OrderDesk(self, settings.fleet)
         self._poses = make_pose_source(self, settings, self._projection)
         self._health = Health(self, settings, self._name)
 
@@ -67,6 +78,7 @@ class RobotNode(Node):
         self._inbox = Inbox(self, msg.Packet, topic, qos.LOSSY_FROM_MANY, raw=True)
         self._coalition = self.create_publisher(msg.Coalition, "coalition", qos.LATCHED)
         self._coalitions = self.create_publisher(msg.Coalitions, "coalitions", qos.LATCHED)
+        self._members = self.create_publisher(msg.Members, "members", qos.LATCHED)
         if self._projection:
             self._centre = self.create_publisher(Float64MultiArray, "coalition_state", qos.LATCHED)
 
@@ -75,13 +87,12 @@ class RobotNode(Node):
         self._goals_on = False
         self._position: np.ndarray | None = None
         self._published: tuple[Decision, bool] | None = None
+        self._listed: tuple[int, list[str]] | None = None
         self._now = self._round_ended = self._surveyed_at = seconds(self)
         self._rounds = self._surveys = 0
         self._coalition.publish(msg.Coalition(header=self._header(), robot_id=self._name, id=-1))
+        self._check_without_arena()
         self._find_arena()
-        if self._endpoint is None:  # a wrong decoder should not wait for the map to be found out
-            unscaled = replace(settings, blur=None, min_separation=None)
-            make_decoder(make_fleet(unscaled, UNIT_SQUARE))
         self.create_timer(settings.period, self._step)
         # On the wall clock, so that a robot can still say that simulated time stands still.
         self.create_timer(
@@ -90,26 +101,35 @@ class RobotNode(Node):
 
     def stop_goals(self) -> None:
         if self._goals:
-            self._goals.stop(self._header())
+            self._goals.stop()
+
+    def _check_without_arena(self) -> None:
+        """Wrong settings should not wait for the map to be found out."""
+        fleet = make_fleet(replace(self._settings, blur=None, min_separation=None), UNIT_SQUARE)
+        if not self._settings.arena:
+            make_decoder(fleet)
+        if self._settings.goals:
+            check_goals(fleet)
+        self.add_on_set_parameters_callback(partial(_check_goals, fleet))
 
     def _load_projection(self, settings: RobotSettings) -> Projection | None:
         if not settings.projection:
             return None
-        if settings.goals:
-            raise InputError(NO_GOALS)
-        self.add_on_set_parameters_callback(_refuse_goals)
         projection = read_projection(settings.projection)
         if projection.warning:
             self.get_logger().warning(projection.warning)
         return projection
 
     def _find_arena(self) -> None:
+        self._maps.survey(patient=True)
         if (arena := given_arena(self._settings.arena, self._projection)) is None:
-            if (floor_map := self._maps.latest()) is None:
+            if self._maps.map is None:
                 return
-            arena = floor_map.arena
+            arena = self._maps.map.arena
         fleet = make_fleet(self._settings, arena)
-        self._boot(fleet)
+        fleet.floor = self._maps.floor
+        check_orders(self._first_orders, fleet, 1)
+        self._boot(fleet, self._first_orders)
         self._charters.publish(messages.charter(self._name, fleet))
         effective = asdict(fleet.settings) | {"robot_id": self._name}
         shown = (
@@ -117,22 +137,26 @@ class RobotNode(Node):
         )
         self.get_logger().info(", ".join(shown))
 
-    def _boot(self, fleet: Fleet) -> None:
+    def _boot(self, fleet: Fleet, orders: Orders) -> None:
         self._inbox.take()
-        (robot,) = make_robots(fleet, [self._name], seed=None)
+        patience = SOLVING_SHARE * self._settings.period
+        wrap = partial(BackgroundProposer, worker=self._worker, patience=patience)
+        (robot,) = make_robots(fleet, [self._name], None, orders=orders, wrap=wrap)
         self._endpoint, self._rounds = Endpoint(robot), 0
 
     def _step(self) -> None:
         before, self._now = self._now, seconds(self)
+        self._desk.step(self._endpoint.robot if self._endpoint else None)
         if self._endpoint is None:
             return
         if self._now < before and self.get_clock().ros_time_is_active:
             self.get_logger().warning("time jumped back: forgetting the pose, peers and goals")
-            self._boot(self._endpoint.robot.fleet)
+            self._boot(self._endpoint.robot.fleet, self._endpoint.robot.orders)
             self._poses.reset()
             self.stop_goals()
         robot, self._position = self._endpoint.robot, self._poses.position(self._now)
         point = None if self._position is None else tuple(self._position.tolist())
+        self._abilities.update(robot.member)
         if datagram := self._endpoint.step(point, self._inbox.take()):
             self._packets.publish(datagram)
         for line in robot.filter.take_complaints():
@@ -144,6 +168,9 @@ class RobotNode(Node):
         if self._published != (decided, robot.is_outside):
             self._published = decided, robot.is_outside
             self._publish(robot, decided)
+        if self._listed != (listed := (decided.coalition, robot.teammates())):
+            self._listed = listed
+            self._members.publish(messages.members(self._header(), *listed))
         self._navigate(robot, decided)
 
     def _publish(self, robot: Robot, decided: Decision) -> None:
@@ -158,27 +185,32 @@ class RobotNode(Node):
         was_on, self._goals_on = self._goals_on, self.get_parameter("goals").value
         if self._goals_on != was_on:
             self.stop_goals()
+        robot.member.drives = self._goals_on and not self._maps.is_awaited
         if self._goals_on:
-            if self._goals is None:
-                self._goals = Goals(self, self._settings, robot.fleet, self._name, self._maps)
-            self._goals.step(self._header(), self._now, self._position, decided)
+            self._goals = self._goals or Goals(self, self._settings)
+            self._goals.step(self._header(), self._now, robot, decided)
 
     def _survey(self) -> None:
         self._poses.survey()
+        self._abilities.survey()
         if self._endpoint is None:
             self._find_arena()
-        elif self._endpoint.robot.position and self._markers.get_subscription_count():
-            robot = self._endpoint.robot
+        else:
+            self._maps.survey(patient=False)
+            self._endpoint.robot.fleet.floor = self._maps.floor
+            self._show(self._endpoint.robot)
+        self._surveys += 1
+        if self._surveys % 2 == 0:
+            extra = {"unavailable": self._abilities.absence}
+            self._health.report(self._header(), self._endpoint, self._warnings(), extra)
+
+    def _show(self, robot: Robot) -> None:
+        if robot.position and self._markers.get_subscription_count():
             shown = np.array([robot.position if self._settings.exact_markers else robot.blurred])
             decided, arena = Decisions.of([robot]), robot.fleet.arena
             self._markers.publish(
                 messages.markers(self._header(), self._name, shown, decided, arena)
             )
-        self._surveys += 1
-        if self._surveys % 2 == 0:
-            goals = self._goals
-            claims = {"claim_packets": goals.packets, "claim_bytes": goals.bytes} if goals else {}
-            self._health.report(self._header(), self._endpoint, self._warnings(), claims)
 
     def _warnings(self) -> list[str]:
         before, self._surveyed_at = self._surveyed_at, seconds(self)
@@ -188,13 +220,24 @@ class RobotNode(Node):
             return [f"no arena is set: {self._maps.problem}"]
         if self._position is None:
             return [self._poses.problem]
-        held_back = self._goals.problem if self._goals and self._goals_on else ""
-        return [f"no goal: {held_back}"] if held_back else []
+        warnings = [self._desk.problem]
+        if self._goals and self._goals_on:
+            held_back = self._maps.problem if self._maps.is_awaited else self._goals.problem
+            warnings.append(held_back and f"no goal: {held_back}")
+        try:  # the map may have come or changed since the orders did
+            check_orders(self._endpoint.robot.orders, self._endpoint.robot.fleet, 1)
+        except InputError as error:
+            warnings.append(str(error))
+        return list(filter(None, warnings))
 
     def _header(self) -> Header:
         return Header(stamp=self.get_clock().now().to_msg(), frame_id=self._settings.frame)
 
 
-def _refuse_goals(parameters: list[Parameter]) -> SetParametersResult:
-    asked = any(parameter.name == "goals" and parameter.value for parameter in parameters)
-    return SetParametersResult(successful=not asked, reason=NO_GOALS if asked else "")
+def _check_goals(fleet: Fleet, parameters: list[Parameter]) -> SetParametersResult:
+    try:
+        if any(parameter.name == "goals" and parameter.value for parameter in parameters):
+            check_goals(fleet)
+    except InputError as error:
+        return SetParametersResult(successful=False, reason=str(error))
+    return SetParametersResult(successful=True)

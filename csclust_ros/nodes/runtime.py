@@ -6,6 +6,7 @@ import os
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from importlib import import_module
 from typing import Any
 
 import rclpy
@@ -17,6 +18,7 @@ from rclpy.qos import QoSProfile
 from rclpy.signals import SignalHandlerOptions
 
 from csclust_ros.errors import InputError
+from csclust_ros.nodes.qos import BY_NAME, matching
 
 try:
     from rclpy import event_handler as events
@@ -56,6 +58,27 @@ class Inbox:
 
     def close(self) -> None:
         self._node.destroy_subscription(self._subscription)
+
+
+class MatchingInbox:
+    """Once there is a publisher, it loads the type and subscribes with a QoS that hears it."""
+
+    def __init__(self, node: Node, module: str, kind: str, name: str) -> None:
+        self._node, self._module, self._kind, self._name = node, module, kind, name
+        self.topic: str = node.resolve_topic_name(name)
+        self.is_offered = False
+        self._inboxes: dict[str, Inbox] = {}
+
+    def survey(self) -> None:
+        publishers = self._node.get_publishers_info_by_topic(self.topic)
+        fitting = [p for p in publishers if p.topic_type.endswith(f"/{self._kind}")]
+        self.is_offered = bool(fitting)
+        for profile in {matching(p.qos_profile) for p in fitting} - self._inboxes.keys():
+            kind = getattr(import_module(self._module), self._kind)
+            self._inboxes[profile] = Inbox(self._node, kind, self._name, BY_NAME[profile])
+
+    def take(self) -> list[Any]:
+        return [message for inbox in self._inboxes.values() for message in inbox.take()]
 
 
 def keep_discovery_on_localhost() -> None:

@@ -10,6 +10,7 @@ from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
 from rclpy.context import Context
 from rclpy.node import Node
 
+from csclust_ros.errors import printable
 from csclust_ros.nodes import qos
 from csclust_ros.nodes.messages import DIAGNOSTIC_PREFIX
 from csclust_ros.nodes.runtime import Inbox
@@ -68,13 +69,14 @@ def _describe(fleet: str, statuses: dict[str, DiagnosticStatus]) -> list[str]:
             notes += values["table"].splitlines()
         elif values["status"] == "AGREED":
             coalitions[values["coalition"]].append(name)
-            centres[values["coalition"]] = values["centre"]
+            task = f" for the task {values['task']}" if values["task"] else ""
+            centres[values["coalition"]] = values["centre"] + task
         if status.level != DiagnosticStatus.OK or values["status"] not in ("AGREED", ""):
             notes.append(f"{name} is {values['status']}: {status.message}")
     for number in sorted(coalitions, key=lambda text: (len(text), text)):
-        lines.append(f"coalition {number} at {centres[number]}: {' '.join(coalitions[number])}")
-    # Names come from the network, so they must not be able to drive the terminal.
-    return ["".join(c if c.isprintable() else "?" for c in line) for line in lines + notes]
+        team = "in no coalition" if number == "-1" else f"coalition {number} at {centres[number]}"
+        lines.append(f"{team}: {' '.join(coalitions[number])}")
+    return list(map(printable, lines + notes))
 
 
 def _values(status: DiagnosticStatus) -> defaultdict[str, str]:

@@ -19,8 +19,9 @@ import csclust_ros.msg as msg
 from csclust_ros.files.bag_writer import BagWriter
 from csclust_ros.files.results import coalition_lines, headline
 from csclust_ros.nodes import messages, qos
+from csclust_ros.nodes.order_desk import OrderDesk
 from csclust_ros.nodes.runtime import NO_EVENTS, Inbox, executor_for, seconds
-from csclust_ros.protocol.fleet import Fleet
+from csclust_ros.protocol.robot import Robot, State
 from csclust_ros.simulation.host import SLICES
 from csclust_ros.simulation.playback import RoundResult
 from csclust_ros.topics import DIAGNOSTICS, NODE_NAME, namespaces, shared_topic
@@ -56,13 +57,13 @@ class Swarm:
     def __init__(
         self,
         context: Context,
-        fleet: Fleet,
-        names: Sequence[str],
+        robots: Sequence[Robot],
         markers: bool,
         bag: BagWriter | None,
     ) -> None:
         began = time.monotonic()
-        self._fleet, self._names, self._bag = fleet, names, bag
+        fleet, names = robots[0].fleet, [robot.name for robot in robots]
+        self._fleet, self._robots, self._names, self._bag = fleet, robots, names, bag
         # This node takes the ROS arguments: its namespace, remappings and clock serve for all.
         self._radio = radio = Node(
             f"{NODE_NAME}_radio", context=context, start_parameter_services=False
@@ -71,6 +72,7 @@ class Swarm:
         self._inbox = Inbox(
             radio, msg.Packet, shared_topic(name, "packets"), qos.LOSSY_FROM_MANY, True
         )
+        self._desk = OrderDesk(radio, name)
         self._diagnostics = radio.create_publisher(DiagnosticArray, DIAGNOSTICS, 10)
         self._charters = radio.create_publisher(
             msg.Charter, shared_topic(name, "charters"), qos.LATCHED
@@ -102,6 +104,8 @@ class Swarm:
         for sender, datagram in zip(senders, datagrams, strict=True):
             self._packets[sender].publish(datagram)
         self._wait_for_slice()
+        # One robot takes the orders, and the others learn them over their links.
+        self._desk.step(next((r for r in self._robots if r.state is not State.OFF), None))
         received = self._inbox.take()
         for datagram in received if self._bag else ():
             self._record(self._inbox.topic, "csclust_ros/msg/Packet", "best_effort", datagram)

@@ -22,8 +22,9 @@ RASTER_CELLS = 400  # along the longer side
 def distinct_coalitions(saved: SavedRound) -> tuple[np.ndarray, np.ndarray]:
     """Ids (k,) and centres (k, 2). Robots with different tables may use one id for several."""
     order = np.lexsort((*saved.centre.T, saved.coalition))
+    order = order[saved.coalition[order] >= 0]
     ids, centres = saved.coalition[order], saved.centre[order]
-    first = np.r_[True, (np.diff(ids) != 0) | np.diff(centres, axis=0).any(axis=1)]
+    first = np.r_[True, (np.diff(ids) != 0) | np.diff(centres, axis=0).any(axis=1)][: len(ids)]
     return ids[first], centres[first]
 
 
@@ -78,18 +79,20 @@ def _summary(view: View, saved: SavedRound, coalitions: int) -> str:
     summary += f", {own:,} with their own ids" if own else f" in {counted(coalitions, 'coalition')}"
     unplaced = int(np.isnan(saved.points[:, 0]).sum())
     outside = int((~view.arena.contains(saved.points)).sum()) - unplaced
-    remarks = ((outside, "outside the arena"), (unplaced, "with no pose"))
+    free = int((saved.coalition < 0).sum())
+    remarks = ((outside, "outside the arena"), (unplaced, "with no pose"), (free, "in none"))
     return "; ".join([summary, *(f"{number:,} {what}" for number, what in remarks if number)])
 
 
 def _draw_dots(axes: Axes, points: np.ndarray, ids: np.ndarray) -> None:
     size = np.interp(np.log10(len(points) + 1), (1, 2, 3, 4.3), (8, 6, 3.2, 1.3))
     # A line of markers for each colour draws many times faster than one scatter of them all.
-    for shade in np.unique(ids % len(PALETTE)):
+    shades = np.where(ids < 0, -1, ids % len(PALETTE))
+    for shade in np.unique(shades):
         axes.plot(
-            *points[ids % len(PALETTE) == shade].T,
+            *points[shades == shade].T,
             "o",
-            color=tuple(PALETTE[shade]),
+            color=tuple(colours(shade)),
             markersize=size,
             markeredgecolor="white",
             markeredgewidth=0.6 * (len(points) <= MAX_TETHERED),

@@ -20,8 +20,8 @@ PALETTE = to_rgba_array(
 
 
 def colours(ids: np.ndarray) -> np.ndarray:
-    """RGB (..., 3). An id has the same colour in every round and picture."""
-    return PALETTE[ids % len(PALETTE)]
+    """RGB (..., 3). An id has the same colour in every round and picture, and -1 is grey."""
+    return np.where(np.expand_dims(ids, -1) < 0, 0.7, PALETTE[ids % len(PALETTE)])
 
 
 def dress(axes: Axes) -> None:

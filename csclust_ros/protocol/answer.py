@@ -18,10 +18,13 @@ import numpy as np
 
 from csclust_ros.protocol.arena import Point
 from csclust_ros.protocol.fleet import Fleet
+from csclust_ros.protocol.orders import NO_ORDERS, Orders
 from csclust_ros.protocol.round import Round
 from csclust_ros.protocol.table import (
+    FREE,
     NO_COALITION,
     SKETCH_WEIGHT,
+    Basis,
     Row,
     Table,
     distances,
@@ -32,6 +35,7 @@ from csclust_ros.protocol.table import (
 MARGIN = 0.5  # [least moves] by which another centre must be nearer before a robot changes over
 LAPSED = 2  # [rounds] without a table; on lossy links any robot may miss one
 NO_ONE: frozenset[int] = frozenset()
+NO_CENTRE = (math.nan, math.nan)
 
 
 class Status(IntEnum):
@@ -50,7 +54,8 @@ class Decoded(NamedTuple):
 
     def table(self, ids: list[int]) -> Table:
         weights = np.ceil(self.shares * SKETCH_WEIGHT).astype(int).tolist()
-        return make_table(list(map(Row, ids, self.centres.tolist(), weights)), self.reach)
+        rows = list(map(Row, ids, self.centres.tolist(), weights))
+        return make_table(Basis.SKETCH, rows, reach=self.reach)
 
 
 # Takes an estimate and the last table. The result is fetched later, so it may be made in a batch.
@@ -60,25 +65,31 @@ Decode = Callable[[np.ndarray, Table | None], Callable[[], Decoded]]
 class Decision(NamedTuple):
     status: Status
     table: Table | None = None  # None before the first round has ended
-    row: int = 0
+    row: int = FREE
     round: int = 0  # that gave the table
+    orders: Orders = NO_ORDERS  # that it was made under
+    goal: Point | None = None
 
     @property
     def coalition(self) -> int:
-        return self.table.rows[self.row].id if self.table else NO_COALITION
+        return self.table.rows[self.row].id if self.table and self.row != FREE else NO_COALITION
 
     @property
     def centre(self) -> Point:
-        return self.table.rows[self.row].centre if self.table else (math.nan, math.nan)
+        return self.table.rows[self.row].centre if self.table and self.row != FREE else NO_CENTRE
 
     @property
     def share(self) -> float:
-        return self.table.shares[self.row] if self.table else 0.0
+        return self.table.shares[self.row] if self.table and self.row != FREE else 0.0
+
+    @property
+    def task(self) -> str:
+        return self.orders.task_name(self.coalition)
 
 
 class Answer:
     __slots__ = (
-        *("_agreed", "_decode", "_decoded", "_fits", "_fleet", "_missed", "_own", "_pending"),
+        *("agreed", "_decode", "_decoded", "_fits", "_fleet", "_missed", "_own", "_pending"),
         *("_margin", "_place", "_position", "_telling", "coalition", "counted", "digest"),
     )
 
@@ -87,7 +98,7 @@ class Answer:
         self.counted, self.digest = NO_ONE, 0  # the roster of that table, if it had one
         self._fleet, self._decode, self._margin = fleet, decode, MARGIN * fleet.least_move
         self._position: Point = (0.0, 0.0)  # from which the pending decode's round measured
-        self._agreed = self._own = Decision(Status.ALONE)
+        self.agreed = self._own = Decision(Status.ALONE)
         self._place: int | None = None  # among `counted`, in order
         self._missed = 0  # rounds, since that table
         self._pending: Callable[[], Decoded] | None = None
@@ -96,7 +107,7 @@ class Answer:
 
     @property
     def table(self) -> Table | None:
-        return self._agreed.table
+        return self.agreed.table
 
     def is_in(self, table: Table, digest: int, round: Round) -> bool:
         """Whether a table was made from this robot's roster, or from last round's again."""
@@ -119,20 +130,31 @@ class Answer:
             self.counted, self.digest = frozenset(round.roster.entries), round.table_digest
             self._place = sum(priority < round.own.priority for priority in self.counted)
         alone = len(self.counted) == 1 if table.from_roster else not round.in_company
-        row = table.choose(round.position, self._place, self.coalition, self._margin)
-        self._agreed = Decision(Status.ALONE if alone else Status.AGREED, table, row, round.number)
-        self.coalition, self._missed, self._fits = table.rows[row].id, 0, True
+        row = self._row(table, round) if round.own.duty.available else FREE
+        goal = None if self._place is None else table.goals.get(self._place)
+        goal = round.own.duty.goal if table.basis is Basis.OUTGROWN else goal
+        status = Status.ALONE if alone else Status.AGREED
+        self.agreed = Decision(status, table, row, round.number, round.orders, goal)
+        self.coalition, self._missed, self._fits = self.agreed.coalition, 0, True
 
     def miss(self, for_good: bool) -> None:
         """A round has ended without a table. One that was only cut short is forgiven once."""
         self._missed += LAPSED if for_good else 1
 
-    def decision(self) -> Decision | None:
+    def decision(self, orders: Orders) -> Decision | None:
         """None until the first round has ended."""
         self._collect()
         if self.table and self._missed < LAPSED and self._fits:
-            return self._agreed
+            return self.agreed
+        if orders.bind or self.agreed.goal:  # its own decode knows nothing of teams at work
+            return self.agreed._replace(status=self._own.status) if self.table else None
         return own if (own := self._own_decision()).table else None
+
+    def _row(self, table: Table, round: Round) -> int:
+        walls, ways = self._fleet.floor, []
+        if walls and self._place not in table.bound:
+            ways = walls.lengths(round.position, table.centres).tolist()
+        return table.choose(round.position, self._place, self.coalition, self._margin, ways)
 
     def _collect(self) -> None:
         if self._pending:
@@ -146,8 +168,8 @@ class Answer:
         """Its ids continue the nearest of the last table, so that they seldom change."""
         self._collect()
         if own := self._decoded:
-            earlier, kept = self._agreed if self.table else self._own, {}
-            if earlier.table:
+            earlier, kept = self.agreed if self.table else self._own, {}
+            if earlier.table and earlier.table.rows:
                 pairs = pair_off(distances(own.centres, earlier.table.centres), math.inf)
                 kept = {row: earlier.table.rows[column].id for row, column in pairs.items()}
             spare = (number for number in range(len(own.centres)) if number not in kept.values())

@@ -50,13 +50,16 @@ def paper_step(
 
 
 class Averaging:
-    """One round's estimate, which starts as the robot's own measurement."""
+    """One round's estimate, which starts as the robot's own measurement.
+
+    A robot that `counts` for nothing takes over the first estimate that it hears instead.
+    """
 
     __slots__ = ("_as_published", "_pull", "_steps", "_v", "estimate", "samples", "spread")
 
-    def __init__(self, measurement: np.ndarray, as_published: bool) -> None:
+    def __init__(self, measurement: np.ndarray, as_published: bool, counts: bool = True) -> None:
         self.estimate = self._v = measurement
-        self.samples = 1.0  # the independent measurements that would be as precise as the estimate
+        self.samples = float(counts)  # independent measurements that would be as precise
         self.spread = 0.0  # the RMS gap for each frequency to the neighbours, at the last step
         self._as_published, self._steps, self._pull = as_published, 0, 0.0
 
@@ -70,6 +73,9 @@ class Averaging:
         The robot weighs itself and each neighbour alike, but a neighbour whose estimate averages
         less than its own counts for that much less.
         """
+        if not self.samples:
+            self.samples = packets[0].samples
+            self.estimate = self._v = np.frombuffer(packets[0].estimate, np.float32)
         own, z = self.samples, self.estimate
         weights = [packet.samples / own if packet.samples < own else 1.0 for packet in packets]
         total = 1 + sum(weights)
@@ -90,7 +96,9 @@ class Averaging:
         variance = sum([w * w / packet.samples for w, packet in zip(weights, packets, strict=True)])
         self.samples = min(total * total / (1 / own + variance), MAX_SAMPLES)
 
-    def sketch(self) -> Sketch:
+    def sketch(self) -> Sketch | None:
+        if not self.samples:
+            return None
         if self._as_published:
             return Sketch(self.samples, b"", self.estimate.astype("<f4").tobytes())
         return Sketch(self.samples, np.rint(127 * self.estimate).astype(np.int8).tobytes())

@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 
 from csclust_ros.protocol.packet import Packet, Plan
+from csclust_ros.protocol.parts import Kind, Part
 from csclust_ros.protocol.round import Round
 from csclust_ros.protocol.timing import ASK_AFTER
 
@@ -18,21 +19,48 @@ SPREADING_STEPS = 3  # in which a whole neighbourhood hears of a new leader
 AT_ONCE = -100  # as if owed for so long that the robot is sure to speak
 
 
+class Copy:
+    """The debt of a table or of orders, which may take several packets to pay."""
+
+    __slots__ = ("_heard", "since", "unsent")
+
+    def __init__(self) -> None:
+        self.since: int | None = None
+        self.unsent: Sequence[Part] = ()  # once the robot has begun
+        self._heard = 0.0  # copies, since it was owed
+
+    def __bool__(self) -> bool:
+        return self.since is not None or bool(self.unsent)
+
+    def renew(self, since: int | None) -> None:
+        self.since, self.unsent, self._heard = since, (), 0
+
+    def owe(self, since: int) -> None:
+        if not self.unsent and (self.since is None or since == AT_ONCE):
+            self.renew(since)
+
+    def hear(self, part: Part, age: int, enough: int) -> None:
+        self._heard += 1 / part.total
+        if self._heard > enough:
+            self.since = None
+        elif part.total > 1 and self.since not in (None, AT_ONCE):  # a neighbour is at it
+            self.since = age
+
+
 class Debts:
     __slots__ = (
-        *("_copies", "_known", "_round", "_table_known"),
-        *("entries", "fullest", "header", "owed", "request", "table"),
+        *("_known", "_round", "_table_known"),
+        *("entries", "fullest", "header", "orders", "owed", "request", "table"),
     )
 
     def __init__(self, round: Round) -> None:
         self.header: int | None = None  # the round, leader and plan
         self.request: int | None = None  # which shows how the roster differs from a neighbour's
-        self.table: int | None = None
+        self.table, self.orders = Copy(), Copy()
         self.entries: int | None = None
         self.owed: dict[int, None] = {}  # the priorities of those entries
         self.fullest = 0  # the highest digest of any neighbour's roster
         self._round = round
-        self._copies = 0  # of the table, heard since it was owed
         self._known, self._table_known = (round.leader, round.plan), (round.leader, 0)
 
     @property
@@ -40,7 +68,9 @@ class Debts:
         return PASSING_COPIES if self._round.plan is Plan.QUICK_SKETCH else COPIES
 
     def __bool__(self) -> bool:
-        return bool(self.owed) or not (self.header is self.request is self.table is None)
+        return (
+            bool(self.owed or self.table or self.orders) or not self.header is self.request is None
+        )
 
     def owe_header(self) -> None:
         if self.header is None:
@@ -58,11 +88,11 @@ class Debts:
             elif round.age > 1:  # before that, the first packets and estimates carry it
                 self.owe_header()
         if round.table and self._table_known != (round.leader, round.table_digest):
-            self._table_known, self._copies = (round.leader, round.table_digest), 0
+            self._table_known = round.leader, round.table_digest
             if round.is_leader:
-                self.table = AT_ONCE if round.in_company else None
+                self.table.renew(AT_ONCE if round.in_company else None)
             else:
-                self.table = None if round.heard_everyone else round.age
+                self.table.renew(None if round.heard_everyone else round.age)
 
     def settle(self, counted: frozenset[int]) -> None:
         """The robot has accepted a table, so the leader needs none of the entries behind it."""
@@ -79,6 +109,13 @@ class Debts:
         if len(paid) > 1:  # a single one is only its sender's own
             self.entries = self._round.age
 
+    def compare_orders(self, packets: Sequence[Packet]) -> None:
+        stamp = self._round.orders.stamp
+        if any(packet.stamp < stamp for packet in packets):
+            self.orders.owe(self._round.age)
+        if any(packet.stamp > stamp for packet in packets):
+            self.owe_header()  # which asks for the newer ones
+
     def compare(self, packets: Sequence[Packet], satisfied: bool) -> None:
         """Set what neighbours know against the round, which has already learnt from them.
 
@@ -88,6 +125,8 @@ class Debts:
         for packet in packets:
             if packet.entry:  # a first packet knows nothing yet
                 continue
+            if packet.part and packet.part.kind is Kind.ORDERS:
+                self.orders.hear(packet.part, round.age, COPIES)
             if packet.leader < round.leader:
                 pass  # which is distrusted
             elif packet.leader > round.leader or packet.plan < round.plan:
@@ -102,12 +141,10 @@ class Debts:
             else:
                 if self.header != AT_ONCE:
                     self.header = None
-                if packet.table:
-                    self._copies += 1
+                if packet.part and packet.part.kind is Kind.TABLE:
+                    self.table.hear(packet.part, round.age, self.table_copies)
             if round.plan is Plan.ROSTER:
                 self._compare_rosters(packet, satisfied)
-        if self._copies > self.table_copies:
-            self.table = None
 
     def _is_cut_off(self, packet: Packet) -> bool:
         """Whether its sender still has not heard of the leader, and so may hear this robot only."""
@@ -135,10 +172,7 @@ class Debts:
             self.request = round.age
 
     def _owe_table(self, asking: Packet) -> None:
-        if asking.asked == self._round.own.priority:
-            self.table, self._copies = AT_ONCE, 0
-        elif self.table is None:
-            self.table, self._copies = self._round.age, 0
+        self.table.owe(AT_ONCE if asking.asked == self._round.own.priority else self._round.age)
 
     def _owe_entries(self, priorities: Iterable[int]) -> None:
         if not self.owed:

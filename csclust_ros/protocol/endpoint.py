@@ -9,6 +9,7 @@ from csclust_ros.protocol.answer import Status
 from csclust_ros.protocol.arena import Point
 from csclust_ros.protocol.packet import Packet, rounds_ahead
 from csclust_ros.protocol.robot import Robot
+from csclust_ros.protocol.shortfalls import shortfalls
 from csclust_ros.protocol.wire import read_packets, to_bytes
 
 MAX_PEERS = 8192
@@ -54,11 +55,12 @@ class Endpoint:
             if self.robot.steps - peer.heard_at <= RECENT_STEPS
         }
 
-    def shortfall(self) -> str:
-        """A warning if the fleet has formed fewer coalitions than were asked for."""
-        fleet, (status, table, *_) = self.robot.fleet, self.robot.decision()
-        short = table and status is not Status.ALONE and len(table.rows) < (fleet.clusters or 0)
-        return fleet.shortfall(len(table.rows)) if table and short else ""
+    def shortfalls(self) -> list[str]:
+        """Warnings of what the fleet lacks to do as it was asked."""
+        decided = self.robot.decision()
+        if not decided.table or decided.status is Status.ALONE:
+            return []
+        return shortfalls(decided.table, decided.orders, self.robot.fleet)
 
     def _note(self, packet: Packet) -> None:
         peer = self._peers.pop(packet.sender, None)

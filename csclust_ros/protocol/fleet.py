@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import zlib
 from dataclasses import astuple, replace
+from typing import Protocol
 
 import numpy as np
 
 from csclust_ros.errors import InputError
 from csclust_ros.protocol.arena import Arena, Point
 from csclust_ros.protocol.measurement import FourierMeasurement, Measurement
-from csclust_ros.settings import MAX_CLUSTERS, Settings
+from csclust_ros.settings import Settings
 
 PACKET_FORMAT = 2
 BLUR_SHARE = 0.02  # [arena sides] the default blur in a small arena, and in a projection's plane
@@ -18,6 +19,16 @@ MAX_DEFAULT_BLUR = 0.5  # [m] about a robot's length: more would mix up neighbou
 SKETCH_SEPARATION = 0.1  # [arena sides] what a sketch of the least size tells apart
 SKETCH_CLUSTERS = 20  # the most that a sketch finds by itself
 SKETCH_SIZES = (96, 512)  # the least and the most that are chosen automatically
+
+
+class Walls(Protocol):
+    """What the protocol needs of a map."""
+
+    def lengths(self, start: Point, ends: np.ndarray) -> np.ndarray:
+        """Of the paths to `ends` (n, 2), which are infinite where there is none."""
+
+    def detour(self, start: Point, end: Point) -> float:
+        """How much longer the path is than the straight line; infinite into an obstacle."""
 
 
 class Fleet:
@@ -35,7 +46,7 @@ class Fleet:
         self.least_move = self.blur or usual_blur  # a shorter one is no news
         self.as_published = settings.preset == "paper"  # float packets, and the paper's constants
         self.allows_roster = settings.roster and settings.agreement and not self.as_published
-        self.max_rows = settings.clusters or MAX_CLUSTERS
+        self.floor: Walls | None = None  # once there is a map
 
         given = settings.min_separation
         self.sketch_separation = SKETCH_SEPARATION if given is None else given / arena.side
@@ -53,12 +64,12 @@ class Fleet:
     def measure(self, point: Point) -> np.ndarray:
         return self.measurement.of(self.arena.to_unit(np.array([point])))[0]
 
-    def shortfall(self, formed: int) -> str:
-        """What to tell the user of a table with fewer coalitions than were asked for."""
-        return (
-            f"clusters = {self.clusters}, but only {formed} formed: "
-            "the robots that hear each other stand at no more places that can be told apart"
-        )
+    def need_roster(self, what: str) -> None:
+        if not self.allows_roster:
+            raise InputError(
+                f"{what} need the roster, which is off with roster false, agreement false "
+                "or preset paper"
+            )
 
     def digest_of(self, packet_format: int, *further: object) -> int:
         settings = self.settings

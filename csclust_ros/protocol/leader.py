@@ -11,6 +11,7 @@ from typing import Protocol
 from csclust_ros.protocol.answer import Answer
 from csclust_ros.protocol.fleet import Fleet
 from csclust_ros.protocol.links import LinkWatch
+from csclust_ros.protocol.orders import Orders
 from csclust_ros.protocol.packet import Entry, Plan
 from csclust_ros.protocol.round import Round
 from csclust_ros.protocol.table import Table
@@ -21,9 +22,12 @@ class Proposer(Protocol):
     """Makes one robot's tables."""
 
     def from_roster(
-        self, entries: list[Entry], last: Table | None, counted: frozenset[int]
-    ) -> Table:
-        """`entries` are in order of priority. `counted` are those behind the `last` table."""
+        self, entries: list[Entry], orders: Orders, last: Table | None, counted: frozenset[int]
+    ) -> Table | None:
+        """`entries` are in order of priority. `counted` are those behind the `last` table.
+
+        None if the table is still being worked out, in which case the leader asks again.
+        """
 
     def from_sketch(self, round: Round, last: Table | None) -> Table | None:
         """None if the sketch is too coarse for this fleet, and a roster is allowed."""
@@ -65,7 +69,7 @@ class Leader:
         ):
             return None
         entries = [entry for _, entry in sorted(roster.entries.items())]
-        return self._proposer.from_roster(entries, answer.table, answer.counted)
+        return self._proposer.from_roster(entries, round.orders, answer.table, answer.counted)
 
     def _from_sketch(self, round: Round) -> Table | None:
         if round.averaging.is_telling or (self._fleet.settings.steps and round.in_company):

@@ -9,10 +9,12 @@ from __future__ import annotations
 
 from random import Random
 
-from csclust_ros.protocol.debts import COPIES, Debts
-from csclust_ros.protocol.packet import MAX_RELAYED, PAGES, WRAP, Packet, Plan
+from csclust_ros.protocol.debts import COPIES, Copy, Debts
+from csclust_ros.protocol.packet import MAX_RELAYED, PAGES, WRAP, Entry, Packet, Plan
+from csclust_ros.protocol.parts import Kind, Part, split
 from csclust_ros.protocol.round import Round
 from csclust_ros.protocol.timing import ASK_AFTER, GROWTH, SKETCH_ASK_AFTER
+from csclust_ros.protocol.wire import entries_that_fit
 
 ENOUGH_SAMPLES = 5000  # an estimate of more is not sent, since those before it gave plenty
 PASSING_ESTIMATES = 8  # to hear in a step where neighbours are ever new
@@ -22,13 +24,14 @@ CERTAIN_AFTER = 12  # [steps] of waiting, when the chance has passed 1 in any fl
 
 
 class Outbox:
-    __slots__ = ("_asked_age", "_name", "_rng", "_round", "_sequence", "debts")
+    __slots__ = ("_asked_age", "_name", "_named", "_rng", "_round", "_sequence", "debts")
 
     def __init__(self, name: str, rng: Random) -> None:
         self._name, self._rng, self._sequence = name, rng, 0
 
-    def start(self, round: Round) -> None:
-        self._round, self.debts, self._asked_age = round, Debts(round), 0
+    def start(self, round: Round, named: bool) -> None:
+        """`named` is whether entries are relayed with their robots' names."""
+        self._round, self.debts, self._asked_age, self._named = round, Debts(round), 0, named
 
     def first_packet(self) -> Packet:
         """The robot's own point, unmixed, so that it counts like every other."""
@@ -64,12 +67,12 @@ class Outbox:
         round, debts = self._round, self.debts
         if not debts:
             return None
-        if round.table and self._has_turn(debts.table, debts.table_copies):
+        if part := self._next_part():
             packet = self._header()
-            packet.table, debts.table = round.table, None
+            packet.part = part
         elif debts.owed and self._has_turn(debts.entries, COPIES) and (due := self._take_entries()):
             packet = self._header()
-            packet.relayed = {p: round.roster.entries[p] for p in due}
+            packet.relayed = due
         # While entries are on their way, a request would ask for what is coming anyway.
         elif not debts.owed and round.quiet >= ASK_AFTER and self._has_turn(debts.request):
             packet = self._header()
@@ -90,18 +93,42 @@ class Outbox:
         if not self._has_turn(max(overdue, self._asked_age + ASK_AFTER)):
             return None
         packet = self._header()
-        # Without a roster, an entry still shows a leader that has just booted where an id belongs.
-        if round.plan is Plan.ROSTER or (round.own.coalition >= 0 and not round.fleet.as_published):
-            packet.relayed, packet.asked = {round.own.priority: round.own}, round.source
         if round.plan is Plan.ROSTER:
-            if (
-                max(debts.fullest, round.table_digest) > round.roster.digest
-                or debts.request is not None
-            ):
+            behind = max(debts.fullest, round.table_digest) > round.roster.digest
+            if behind or debts.request is not None:
                 self._request(packet)
         elif unmixed:
             packet.sketch = round.averaging.sketch()
+        # Without a roster, an entry still shows a leader that has just booted where an id belongs.
+        has_id = round.own.coalition >= 0 and not (packet.sketch or round.fleet.as_published)
+        if round.plan is Plan.ROSTER or has_id:
+            packet.relayed, packet.asked = (
+                {round.own.priority: self._shown(round.own)},
+                round.source,
+            )
         return packet
+
+    def _next_part(self) -> Part | None:
+        """Orders come first, since a neighbour without them can use nothing else."""
+        round, debts = self._round, self.debts
+        part = self._pay(debts.orders, Kind.ORDERS, round.orders.packed, COPIES)
+        if round.table and not part:
+            return self._pay(debts.table, Kind.TABLE, round.table.packed, debts.table_copies)
+        return part
+
+    def _pay(self, copy: Copy, kind: Kind, whole: bytes, copies: int) -> Part | None:
+        if self._has_turn(copy.since, copies):
+            # Two robots that speak at once most likely start from different parts.
+            parts = split(kind, whole)
+            first = self._rng.randrange(len(parts)) if len(parts) > 1 else 0
+            copy.since, copy.unsent = None, parts[first:] + parts[:first]
+        if not copy.unsent:
+            return None
+        part, *copy.unsent = copy.unsent
+        return part
+
+    def _shown(self, entry: Entry) -> Entry:
+        return entry if self._named or not entry.name else entry._replace(name="")
 
     def _request(self, packet: Packet) -> None:
         """For the entries that the robot lacks, which its pages show."""
@@ -121,6 +148,7 @@ class Outbox:
             round.moved,
             round.roster.digest,
             round.table_digest,
+            round.orders.stamp,
             round.own.priority,
             self._name,
         )
@@ -134,12 +162,14 @@ class Outbox:
             return False
         return self._is_among(copies * GROWTH ** min(self._round.age - since, CERTAIN_AFTER))
 
-    def _take_entries(self) -> list[int]:
+    def _take_entries(self) -> dict[int, Entry]:
         """Neighbouring pages, so that a lost packet is cheap to repair.
 
         Two robots that speak at once most likely start from different ones.
         """
         first, held = self._rng.randrange(PAGES), self._round.roster.entries
         owed = sorted((p for p in self.debts.owed if p in held), key=lambda p: (p - first) % PAGES)
-        self.debts.owed = dict.fromkeys(owed[MAX_RELAYED:])
-        return owed[:MAX_RELAYED]
+        due = [self._shown(held[priority]) for priority in owed[:MAX_RELAYED]]
+        due = due[: entries_that_fit(due)]
+        self.debts.owed = dict.fromkeys(owed[len(due) :])
+        return {entry.priority: entry for entry in due}

@@ -7,13 +7,16 @@ from enum import IntEnum
 from typing import NamedTuple
 
 from csclust_ros.errors import InputError
+from csclust_ros.protocol.arena import Point
+from csclust_ros.protocol.orders import Orders
+from csclust_ros.protocol.parts import Part
 from csclust_ros.protocol.table import Table
 
 MAX_NAME_BYTES = 64
 WRAP = 2**32  # of priorities, and of sequence and round numbers
 PAGES = 32  # that a roster is compared by; each holds about a packet's worth of the fullest
-MAX_RELAYED = 44  # entries that fit a datagram of 1200 bytes beside the longest header
-HEADER_SCALARS = 11
+MAX_RELAYED = 43  # plain entries that fit a datagram of 1200 bytes beside the longest header
+HEADER_SCALARS = 12
 
 
 class Plan(IntEnum):
@@ -24,6 +27,19 @@ class Plan(IntEnum):
     ROSTER = 2
 
 
+class Duty(NamedTuple):
+    """What a robot can do for a team, and what it is doing."""
+
+    skills: int = 0  # a bit for each skill that the orders name
+    available: bool = True
+    drives: bool = False  # its goals are on
+    settling: bool = False  # the fleet is still booting, so its team is not yet one to keep
+    goal: Point | None = None
+
+
+PLAIN = Duty()  # which is not sent
+
+
 class Entry(NamedTuple):
     """One robot's line in the roster. It is frozen for the round."""
 
@@ -31,6 +47,8 @@ class Entry(NamedTuple):
     y: float
     priority: int
     coalition: int
+    name: str = ""  # empty if it was relayed without
+    duty: Duty = PLAIN
 
 
 class Sketch(NamedTuple):
@@ -50,13 +68,17 @@ class Packet:
     moved: bool
     roster_digest: int
     table_digest: int
+    stamp: int
     asked: int
     sender: str
     entry: Entry | None = None
     relayed: dict[int, Entry] | None = None
     pages: tuple[int, ...] = ()
     sketch: Sketch | None = None
-    table: Table | None = None
+    part: Part | None = None
+    # What that part makes, once all the others have come too:
+    table: Table | None = field(default=None, compare=False)
+    orders: Orders | None = field(default=None, compare=False)
     # Worked out once when the datagram is read, for all the robots of a host:
     key: int = field(default=0, compare=False)  # the same for all copies of this packet
     estimate: bytes = field(default=b"", compare=False)  # float32: its sketch or its measurement
@@ -64,12 +86,22 @@ class Packet:
     size: int = field(default=0, compare=False)  # [bytes]
 
     @property
+    def entries(self) -> list[Entry]:
+        return [self.entry] if self.entry else list(self.relayed.values()) if self.relayed else []
+
+    @property
     def scalars(self) -> int:
-        """Logical values, however they are packed."""
-        entries = (self.entry is not None) + len(self.relayed or ())
-        sketch = 1 + len(self.sketch.values) + len(self.sketch.floats) // 4 if self.sketch else 0
-        table = self.table.scalars if self.table else 0
-        return HEADER_SCALARS + 4 * entries + len(self.pages) + sketch + table
+        """Logical values, however they are packed. In orders or a long table, each byte is one."""
+        entries, sketch, part = self.entries, self.sketch, self.part
+        named = bool(self.relayed) and any(entry.name for entry in entries)
+        dutiful = any(entry.duty != PLAIN for entry in entries)
+        return (
+            HEADER_SCALARS
+            + len(entries) * (4 + named + 7 * dutiful)
+            + len(self.pages)
+            + (1 + len(sketch.values) + len(sketch.floats) // 4 if sketch else 0)
+            + (4 + (self.table.scalars if self.table else len(part.data)) if part else 0)
+        )
 
 
 def rounds_ahead(theirs: int, ours: int) -> int:

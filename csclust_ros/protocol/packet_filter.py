@@ -12,6 +12,8 @@ from collections.abc import Sequence
 
 from csclust_ros.errors import BadPacket
 from csclust_ros.protocol.packet import Packet
+from csclust_ros.protocol.parts import Assembler
+from csclust_ros.protocol.wire import completed
 
 MAX_RATE = 16  # [packets of one peer in a step] it may step five times as fast, and links bunch up
 MEMORY_STEPS = 20  # a packet is remembered for one to two of these, longer than a bridge echoes
@@ -21,7 +23,10 @@ NAMESAKE = "another robot has the same id"
 
 
 class PacketFilter:
-    __slots__ = ("_complained", "_name", "_older", "_recent", "_since", "complaints", "dropped")
+    __slots__ = (
+        *("_assembler", "_complained", "_name", "_older", "_recent", "_since"),
+        *("complaints", "dropped"),
+    )
 
     def __init__(self, name: str) -> None:
         self.dropped: dict[str, int] = {}  # by cause
@@ -30,7 +35,7 @@ class PacketFilter:
         self._complained: dict[str, None] = {}
         self._recent: dict[int, None] = {}  # a dict of keys is smaller than a set
         self._older: dict[int, None] = {}
-        self._since = 0
+        self._since, self._assembler = 0, Assembler()
 
     def admit(self, heard: Sequence[Packet | BadPacket], priority: int, step: int) -> list[Packet]:
         """`priority` and `step` are the robot's own."""
@@ -48,12 +53,22 @@ class PacketFilter:
                 self.dropped["duplicate"] = self.dropped.get("duplicate", 0) + 1
             else:
                 recent[packet.key] = None
-                admitted.append(packet)
+                if packet.part and packet.part.total > 1:
+                    admitted += self._assembled(packet)
+                else:
+                    admitted.append(packet)
         return self._without_floods(admitted) if len(admitted) > MAX_RATE else admitted
 
     def take_complaints(self) -> list[str]:
         lines, self.complaints = self.complaints, []
         return lines
+
+    def _assembled(self, packet: Packet) -> list[Packet]:
+        try:
+            return [completed(packet, self._assembler)]
+        except BadPacket as fault:
+            self._drop(packet.sender, fault.cause)
+            return []
 
     def _without_floods(self, packets: list[Packet]) -> list[Packet]:
         senders = [packet.sender for packet in packets]

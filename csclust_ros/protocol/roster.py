@@ -9,9 +9,10 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 
+from csclust_ros.protocol.orders import MAX_ORDERED_ROBOTS
 from csclust_ros.protocol.packet import PAGES, WRAP, Entry
 
-MAX_ENTRIES = 1024
+MAX_ENTRIES = MAX_ORDERED_ROBOTS + 1  # the one more shows that a fleet has outgrown its orders
 
 
 def digest_of(priorities: Iterable[int]) -> int:

@@ -11,7 +11,8 @@ from collections.abc import Container, Sequence
 from csclust_ros.protocol.arena import Point
 from csclust_ros.protocol.averaging import Averaging
 from csclust_ros.protocol.fleet import Fleet
-from csclust_ros.protocol.packet import Entry, Packet, Plan
+from csclust_ros.protocol.orders import Orders
+from csclust_ros.protocol.packet import PLAIN, Entry, Packet, Plan
 from csclust_ros.protocol.roster import Roster
 from csclust_ros.protocol.table import Table
 from csclust_ros.protocol.timing import MAX_AVERAGING_STEPS
@@ -23,8 +24,9 @@ SETTLED_SPREAD = 0.01  # on lasting links neighbours are alike long before they 
 class Round:
     __slots__ = (
         *("age", "averaging", "degree", "first_packets", "fleet", "followed_age", "in_company"),
-        *("leader", "leader_age", "mixed_age", "moved", "news_age", "number", "own", "plan"),
-        *("position", "request_age", "roster", "source", "table", "table_digest", "unmixed"),
+        *("leader", "leader_age", "least_plan", "mixed_age", "moved", "news_age", "number"),
+        *("orders", "own", "plan", "position", "request_age", "roster", "source", "table"),
+        *("table_digest", "unmixed"),
     )
 
     def __init__(
@@ -33,20 +35,24 @@ class Round:
         number: int,
         position: Point,
         own: Entry,
+        orders: Orders,
         plan: Plan,
         moved: bool,
         degree: int,
     ) -> None:
         """`plan` is the robot's own, should it lead, and `degree` that of its last round."""
-        self.fleet, self.number, self.own = fleet, number, own
+        self.fleet, self.number, self.own, self.orders = fleet, number, own, orders
         self.position = position  # the true one behind its entry, which is never sent
-        self.leader, self.plan = own.priority, plan
+        # A sketch knows no members and no walls, so any robot that needs those asks for a roster.
+        exact = fleet.allows_roster and (orders.bind or fleet.floor or own.duty != PLAIN)
+        self.least_plan = Plan.ROSTER if exact else Plan.QUICK_SKETCH
+        self.leader, self.plan = own.priority, max(plan, self.least_plan)
         self.source = own.priority  # the neighbour to ask: it told of the leader, or knows more
         self.moved = moved  # whether any robot's point has, since the last table that it accepted
         self.roster = Roster(own)
         self.table: Table | None = None  # the leader's, whether or not it counts this robot
         self.table_digest = 0  # of the roster that the table was made from
-        self.averaging = Averaging(fleet.measure((own.x, own.y)), fleet.as_published)
+        self.averaging = Averaging(fleet.measure(own[:2]), fleet.as_published, own.duty.available)
         self.unmixed: list[Packet] = []  # with estimates for the next step to average
         self.in_company = False
         self.first_packets = 0  # one from each neighbour, if none is lost
@@ -72,6 +78,8 @@ class Round:
     def learn(self, packets: Sequence[Packet], distrusted: Container[int]) -> list[int]:
         """Take in packets of this round. Returns the priorities that are new to the roster."""
         entries: dict[int, Entry] = {}
+        if not self.in_company and self.table and not self.table.from_roster:
+            self.table, self.table_digest = None, 0  # of its own measurement alone
         self.in_company = True
         for packet in packets:
             if packet.leader <= self.leader and packet.leader not in distrusted:
@@ -79,7 +87,8 @@ class Round:
             if packet.moved:
                 self.moved = True
             if packet.samples:
-                self.unmixed.append(packet)
+                if packet.estimate:
+                    self.unmixed.append(packet)
                 if packet.samples == 1:
                     self.first_packets += 1
             if packet.entry:
@@ -96,6 +105,8 @@ class Round:
     def raise_plan(self, plan: Plan) -> None:
         if plan > self.plan:
             self.plan, self.news_age = plan, self.age
+            if plan is Plan.ROSTER and self.table and not self.table.from_roster:
+                self.table, self.table_digest = None, 0
 
     def average(self) -> None:
         """One Accelerated-LVP step with the estimates heard since the last, if there are any."""
@@ -112,12 +123,13 @@ class Round:
 
     def _follow(self, packet: Packet) -> None:
         if packet.leader < self.leader:
-            self.leader, self.plan, self.news_age = packet.leader, packet.plan, self.age
+            self.leader, self.plan = packet.leader, max(packet.plan, self.least_plan)
             self.table, self.table_digest, self.source = None, 0, packet.priority
-            self.followed_age = self.age
+            self.followed_age = self.news_age = self.age
         elif packet.plan > self.plan:
             self.raise_plan(packet.plan)
-        if packet.table and packet.table_digest > self.table_digest:
+        coming = packet.part and packet.table_digest > self.table_digest
+        if coming and packet.table and (packet.table.from_roster or self.plan < Plan.ROSTER):
             self.table, self.table_digest = packet.table, packet.table_digest
-        if packet.priority == self.leader:
+        if coming or packet.priority == self.leader:
             self.leader_age = self.age

@@ -9,20 +9,24 @@ from dataclasses import dataclass
 import numpy as np
 
 from csclust_ros.protocol.answer import Status
+from csclust_ros.protocol.fleet import Fleet
+from csclust_ros.protocol.orders import Orders
 from csclust_ros.protocol.robot import Robot
-from csclust_ros.protocol.table import Table
+from csclust_ros.protocol.shortfalls import shortfalls
+from csclust_ros.protocol.table import NO_COALITION, Table
 
 
 @dataclass(frozen=True, slots=True)
 class Decisions:
     status: np.ndarray  # (robots,) of Status
-    coalition: np.ndarray  # (robots,), NO_COALITION before the first round has ended
+    coalition: np.ndarray  # (robots,), NO_COALITION for a robot that is in none
     centre: np.ndarray  # (robots, 2) in the arena's units
     share: np.ndarray  # (robots,) the coalition's part of the fleet
     round: np.ndarray  # (robots,) that the table is from
     outside: np.ndarray  # (robots,) whether the robot is outside the arena
     blurred: np.ndarray  # (robots, 2) the point that its packets show
     tables: list[Table | None]
+    orders: list[Orders]  # that each table was made under
 
     @classmethod
     def of(cls, robots: Sequence[Robot]) -> Decisions:
@@ -36,7 +40,19 @@ class Decisions:
             np.array([robot.is_outside for robot in robots], bool),
             np.array([robot.blurred for robot in robots]).reshape(-1, 2),
             [decision.table for decision in decided],
+            [decision.orders for decision in decided],
         )
+
+    @property
+    def tasks(self) -> list[str]:
+        """Each robot's task, or empty."""
+        return list(map(Orders.task_name, self.orders, self.coalition.tolist()))
+
+    def unstaffed(self) -> list[str]:
+        """The tasks of the newest orders that no robot works on."""
+        newest = max(self.orders, key=lambda orders: orders.stamp)
+        staffed = set(self.tasks) if newest.has_tasks else set()
+        return [task.name for task in newest.task_by_id.values() if task.name not in staffed]
 
     def parts(self) -> list[np.ndarray]:
         """The indices of the robots that act on each agreed table, or alone, the most first."""
@@ -48,10 +64,18 @@ class Decisions:
                 holders.setdefault(table, []).append(index)
         return sorted(map(np.array, holders.values()), key=len, reverse=True)
 
-    def fewest_coalitions(self, default: int) -> int:
-        """That have members in any one part, or that are in any robot's own table."""
-        joined = [len(set(self.coalition[part].tolist())) for part in self.parts()]
-        return min([*joined, *(len(table.rows) for table in self.tables if table)], default=default)
+    def shortfalls(self, fleet: Fleet) -> list[str]:
+        """Of the table in each part, or else of the robots' own table with the fewest rows."""
+        own = [(len(table.rows), index) for index, table in enumerate(self.tables) if table]
+        lines: list[str] = []
+        for part in self.parts() or [np.array([index]) for _, index in sorted(own)[:1]]:
+            table, orders = self.tables[part[0]], self.orders[part[0]]
+            assert table
+            # A table from a sketch may have a row that no robot has joined.
+            unsure = not table.from_roster and self.status[part[0]] != Status.OWN
+            joined = len(set(self.coalition[part].tolist()) - {NO_COALITION}) if unsure else None
+            lines += shortfalls(table, orders, fleet, joined)
+        return list(dict.fromkeys(lines))
 
     def commonest_table(self) -> Table | None:
         return Counter(self.tables).most_common(1)[0][0]

@@ -16,6 +16,7 @@ from csclust_ros.simulation.radio import Radio, Traffic
 
 log = logging.getLogger(__name__)
 
+MAX_WARNINGS = 100  # the report has every round's
 WATCHED_ROBOTS = 1000  # a larger fleet's disagreement is that of a sample
 
 
@@ -24,6 +25,8 @@ class Frame:
     rows: np.ndarray  # (present,) indices into the fleet's names
     points: np.ndarray  # (present, 2)
     states: np.ndarray | None = None  # (present, columns), if the points were mapped from them
+    skills: np.ndarray | None = None  # (present,) sets of words
+    available: np.ndarray | None = None  # (present,)
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,6 +57,7 @@ class Recording:
 class RoundResult:
     frame: Frame
     decisions: Decisions  # of the frame's robots, in its order
+    shortfalls: list[str]  # what the fleet lacks to do as it was asked
     traffic: Traffic
     dropped: dict[str, int]  # by cause, once for each robot that dropped a packet
     steps: float
@@ -63,18 +67,22 @@ class RoundResult:
 
 def play(host: Host, frames: Sequence[Frame]) -> Iterator[RoundResult]:
     """Robots wait at the end of a round until the next frame moves them."""
-    warned = False
+    warned: list[str] = []
     for number, frame in enumerate(frames):
         began, dropped, host.radio.traffic = host.now, host.dropped(), Traffic()
         host.show(frame.rows, frame.points)
+        _equip(host.running, frame)
         disagreement = _run_round(host)
-        decisions, wanted = host.decisions(), host.fleet.clusters or 0
-        if not warned and (formed := decisions.fewest_coalitions(wanted)) < wanted:
-            log.warning("round %d: %s", number, host.fleet.shortfall(formed))
-            warned = True
+        decisions = host.decisions()
+        lacking = decisions.shortfalls(host.fleet)
+        for line in lacking:
+            if line not in warned and len(warned) < MAX_WARNINGS:
+                log.warning("round %d: %s", number, line)
+                warned.append(line)
         yield RoundResult(
             frame,
             decisions,
+            lacking,
             host.radio.traffic,
             dict(host.dropped() - dropped),
             host.now - began,
@@ -86,6 +94,15 @@ def play(host: Host, frames: Sequence[Frame]) -> Iterator[RoundResult]:
 def estimates(robots: Sequence[Robot]) -> np.ndarray:
     """(robots, sketch_size)"""
     return np.array([robot.round.averaging.estimate for robot in robots])
+
+
+def _equip(robots: Sequence[Robot], frame: Frame) -> None:
+    if frame.skills is not None:
+        for robot, skills in zip(robots, frame.skills, strict=True):
+            robot.member.skills = skills
+    if frame.available is not None:
+        for robot, available in zip(robots, frame.available.tolist(), strict=True):
+            robot.member.available = available
 
 
 def _run_round(host: Host) -> list[float]:

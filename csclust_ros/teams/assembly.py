@@ -3,29 +3,39 @@
 from __future__ import annotations
 
 import secrets
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from hashlib import blake2b
 from random import Random
 
 from csclust_ros.decoding.queue import DecodeQueue, Decoder
 from csclust_ros.decoding.selection import make_decoder
 from csclust_ros.protocol.fleet import Fleet
+from csclust_ros.protocol.leader import Proposer
+from csclust_ros.protocol.orders import NO_ORDERS, Orders
 from csclust_ros.protocol.robot import Robot
 from csclust_ros.teams.proposer import TableProposer
 
 
 def make_robots(
-    fleet: Fleet, names: Sequence[str], seed: int | None, decoder: Decoder | None = None
+    fleet: Fleet,
+    names: Sequence[str],
+    seed: int | None,
+    decoder: Decoder | None = None,
+    orders: Orders = NO_ORDERS,
+    wrap: Callable[[Proposer], Proposer] = lambda proposer: proposer,
 ) -> list[Robot]:
     """With no seed, randomness comes from the operating system, as real robots need."""
     queue, rng = DecodeQueue(fleet, decoder or make_decoder(fleet)), Random(seed)
     # The blur's keys are not drawn from `rng`, whose draws are broadcast.
     secret = secrets.token_bytes() if seed is None else blake2b(str(seed).encode()).digest()
     submit = queue.submit
-    return [
-        Robot(fleet, name, submit, TableProposer(fleet, queue, rng), rng, _key(secret, row))
+    robots = [
+        Robot(fleet, name, submit, wrap(TableProposer(fleet, queue, rng)), rng, _key(secret, row))
         for row, name in enumerate(names)
     ]
+    for robot in robots:
+        robot.orders = orders
+    return robots
 
 
 def _key(secret: bytes, row: int) -> bytes:

@@ -13,7 +13,7 @@ class Dispatch:
         self.sent: Point | None = None
         self._deadband, self._interval = deadband, interval
         self._sent_at = self._active_at = -math.inf
-        self._retry_after = interval
+        self._retry_after, self._urgent = interval, False
         self._last_position: Point = (math.inf, math.inf)
 
     def is_due(self, goal: Point, position: Point, pursued: bool, now: float) -> bool:
@@ -24,14 +24,19 @@ class Dispatch:
         if moved or pursued:
             self._active_at = now
         if goal != self.sent:
-            due, retry_after = now - self._sent_at >= self._interval, self._interval
+            due, retry_after = self._urgent or now - self._sent_at >= self._interval, self._interval
         else:
             stalled = now - max(self._sent_at, self._active_at) >= self._retry_after
             due = stalled and math.dist(position, goal) > self._deadband
             retry_after = max(self._interval, min(2 * self._retry_after, MAX_RETRY_SECONDS))
+        self._urgent = False
         if due:
             self.sent, self._sent_at, self._retry_after = goal, now, retry_after
         return due
+
+    def hurry(self) -> None:
+        """New orders need not wait for the interval to end."""
+        self._urgent = True
 
     def retry_soon(self) -> None:
         """The last goal never got to a navigator, so there is nothing to preempt."""

@@ -1,97 +1,194 @@
-"""A map, and the places on it where a robot may park."""
+"""How far robots must drive, and where they may stand: on open floor, or between a map's walls."""
 
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
 from csclust_ros.errors import InputError
-from csclust_ros.protocol.arena import Arena
+from csclust_ros.protocol.arena import Point
+from csclust_ros.protocol.table import distances
+from csclust_ros.teams.floor_map import FloorMap
 
-MAX_MAP_CELLS = 64_000_000
-SEARCH_SPACINGS = 40  # places are sought this many spacings from a centre at most
-
-
-@dataclass(frozen=True, slots=True)
-class FloorMap:
-    free: np.ndarray  # (rows, columns), row 0 at the origin; unknown cells are not free
-    resolution: float  # [m]
-    origin: tuple[float, float, float]  # x, y and yaw of the grid's corner
-
-    def __post_init__(self) -> None:
-        if not (0 < self.resolution < math.inf and np.isfinite(self.origin).all()):
-            raise InputError(f"the map has resolution {self.resolution} and origin {self.origin}")
-        if not 0 < self.free.size <= MAX_MAP_CELLS:
-            raise InputError(f"the map has {self.free.size:,} cells, not 1 to {MAX_MAP_CELLS:,}")
-
-    @property
-    def arena(self) -> Arena:
-        """Rounded to millimetres, so that a map's file and its message give the same arena."""
-        size = np.array(self.free.shape[::-1]) * self.resolution
-        corners = np.array([[0, 0], [0, 1], [1, 0], [1, 1]]) * size @ self._axes + self.origin[:2]
-        return Arena(*np.r_[corners.min(axis=0), corners.max(axis=0)].round(3).tolist())
-
-    def cells(self, points: np.ndarray) -> np.ndarray:
-        """Points (n, 2) -> (row, column) pairs, which may lie off the grid."""
-        local = (points - self.origin[:2]) @ self._axes.T / self.resolution
-        return np.floor(local[:, ::-1].clip(-1e9, 1e9)).astype(np.int64)
-
-    @property
-    def _axes(self) -> np.ndarray:
-        cos, sin = math.cos(self.origin[2]), math.sin(self.origin[2])
-        return np.array([[cos, sin], [-sin, cos]])
+BLOCK = 0.4  # [m] the side of a node of the path graph, unless the map is too large for that
+MAX_BLOCKS = 30_000  # which keeps one search to a few milliseconds
+LONGEST_EDGE = 2.4  # [blocks] a knight's move, with which a path's length errs by under 3 %
+GRID_DETOUR = 1.03  # that error, which is no sign of a wall
+NEAR_NODES = 24  # among which a point that is close to a wall looks for one that it can see
+CACHED_SEARCHES = 80  # every task's, and a few more
+STRAIGHT_ENOUGH = 1.2  # of the squared paths from a team's mean to its members, over straight lines
+TRIED_CENTRES = 8  # members, where the mean will not do
+NO_NODE = -1
 
 
-class Floor:
-    """Places lie on one hexagonal lattice for the whole fleet, so no two are ever too close."""
+class OpenFloor:
+    def between(self, starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
+        """Path lengths (starts, ends), infinite where there is none. Give the fewer as `starts`."""
+        return distances(starts, ends)
 
-    def __init__(
-        self, arena: Arena, floor_map: FloorMap | None, spacing: float, radius: float
-    ) -> None:
-        """Without a map, the whole arena is open floor."""
-        self._arena, self._map, self._spacing, self._radius = arena, floor_map, spacing, radius
-        if floor_map is not None:
-            from scipy import ndimage  # robots that send no goals are spared its memory
+    def route(self, start: Point, end: Point) -> list[Point]:
+        """The points to drive through, up to `end`. Empty if there is no path."""
+        return [end]
 
-            # A point and an obstacle's edge may each be half a diagonal from their cell's centre.
-            cells_needed = radius / floor_map.resolution + math.sqrt(2)
-            clearance = ndimage.distance_transform_edt(np.pad(floor_map.free, 1))[1:-1, 1:-1]
-            self._roomy = clearance >= cells_needed
-            passable = clearance >= max(1, radius / floor_map.resolution)
-            self._regions = ndimage.label(passable)[0]
+    def is_free(self, points: np.ndarray) -> np.ndarray:
+        return np.ones(len(points), bool)
 
-    def places(self, centre: np.ndarray, position: np.ndarray) -> np.ndarray:
-        """The places (n, 2) that a robot at `position` can reach, nearest to `centre` first."""
-        corner = np.array([self._arena.x_min, self._arena.y_min])
-        pitch = self._spacing * (1 + 1e-6) * np.array([1, math.sqrt(3) / 2])
-        steps = np.arange(-SEARCH_SPACINGS, SEARCH_SPACINGS + 1)
-        nodes = np.stack(np.meshgrid(steps, steps), axis=-1).reshape(-1, 2)
-        nodes = nodes + np.round((centre - corner) / pitch)
-        nodes[:, 0] += nodes[:, 1] % 2 / 2
-        places = corner + nodes * pitch
-        places = places[self.allows(places, position)]
-        return places[np.argsort(np.linalg.norm(places - centre, axis=1), kind="stable")]
+    def has_room(self, points: np.ndarray) -> np.ndarray:
+        """Whether a robot fits at each of points (n, 2)."""
+        return self.is_free(points)
 
-    def allows(self, places: np.ndarray, position: np.ndarray) -> np.ndarray:
-        inside = self._arena.contains(places - self._radius) & self._arena.contains(
-            places + self._radius
-        )
-        if self._map is None:
-            return inside
-        # The border's cells are never roomy, so a place off the map is refused with them.
-        rows, columns = self._map.cells(places).clip(0, np.subtract(self._roomy.shape, 1)).T
-        region = self._region(self._map, position)
-        return inside & self._roomy[rows, columns] & (self._regions[rows, columns] == region)
+    def centre(self, points: np.ndarray) -> Point:
+        """The mean of a team's points, or else the place that its members reach most easily."""
+        mean = points.mean(axis=0)[None]
+        straight, ways = distances(mean, points)[0], self.between(mean, points)[0]
+        if not (self.has_room(mean)[0] and ways @ ways <= STRAIGHT_ENOUGH * straight @ straight):
+            tried = points[np.argsort(straight)[:TRIED_CENTRES]]
+            tried = np.r_[mean[self.has_room(mean)], tried]
+            mean = tried[(finite(self.between(tried, points)) ** 2).sum(axis=1).argmin(), None]
+        x, y = mean[0].tolist()
+        return x, y
 
-    def _region(self, floor_map: FloorMap, position: np.ndarray) -> int:
-        """That of the nearest passable cell, since a robot may stand close to a wall."""
-        (cell,) = floor_map.cells(position[None])
-        reach = math.ceil(self._radius / floor_map.resolution) + 2
-        low, high = np.maximum(cell - reach, 0), np.maximum(cell + reach + 1, 0)
-        window = self._regions[low[0] : high[0], low[1] : high[1]]
-        near = np.argwhere(window)
-        if not len(near):
-            return -1
-        return int(window[tuple(near[((near + low - cell) ** 2).sum(axis=1).argmin()])])
+
+class Floor(OpenFloor):
+    """Paths run over a coarse graph, whose nodes are the connected pieces of square blocks.
+
+    So a door is neither missed nor made up, however large the blocks are.
+    """
+
+    def __init__(self, floor_map: FloorMap, radius: float) -> None:
+        from scipy.spatial import KDTree
+
+        self.map, cell = floor_map, floor_map.resolution
+        # A point and an obstacle's edge may each be half a diagonal from their cell's centre.
+        passable, self._roomy = floor_map.clear_by(radius, radius + math.sqrt(2) * cell)
+        if not passable.any():
+            raise InputError(f"the map has no room for a robot with robot_radius = {radius:g}")
+        block = math.ceil(max(BLOCK / cell, math.sqrt(passable.sum() / MAX_BLOCKS)))
+        self._labels = _pieces(passable, block)  # each cell's node plus one
+        self._nodes = floor_map.from_grid(_centroids(self._labels))
+        self._graph = self._connect(passable, block * cell)
+        self._tree = KDTree(self._nodes)
+        self._search = lru_cache(CACHED_SEARCHES)(self._search_from)
+
+    def between(self, starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
+        """The straight line, plus what walls add between the two points' nodes."""
+        lengths, to = distances(starts, ends), self._node_of(ends)
+        for row, node in enumerate(self._node_of(starts).tolist()):
+            if node == NO_NODE:
+                lengths[row] = np.where(lengths[row] > 0, np.inf, 0)
+            else:
+                straight = distances(self._nodes[node, None], self._nodes[to])[0]
+                lengths[row] += (self._search(node)[0][to] - GRID_DETOUR * straight).clip(0)
+                lengths[row, to == NO_NODE] = np.inf
+        return lengths
+
+    def lengths(self, start: Point, ends: np.ndarray) -> np.ndarray:
+        return self.between(ends, np.array([start]))[:, 0]  # a whole fleet asks for the same ends
+
+    def detour(self, start: Point, end: Point) -> float:
+        starts, ends = np.array([start]), np.array([end])
+        if not self.is_free(ends)[0]:
+            return math.inf
+        if self.map.all_along(self.map.free, starts, ends)[0]:
+            return 0.0
+        return float(self.between(starts, ends)[0, 0]) - math.dist(start, end)
+
+    def route(self, start: Point, end: Point) -> list[Point]:
+        node, last = self._node_of(np.array([start, end])).tolist()
+        if NO_NODE in (node, last) or np.isinf(self._search(last)[0][node]):
+            return []
+        nodes, onward = [node], self._search(last)[1]
+        while nodes[-1] != last:
+            nodes.append(onward[nodes[-1]])
+        return [*((x, y) for x, y in self._nodes[nodes].tolist()), end]
+
+    def is_free(self, points: np.ndarray) -> np.ndarray:
+        return self.map.at(self.map.free, points)
+
+    def has_room(self, points: np.ndarray) -> np.ndarray:
+        return self.map.at(self._roomy, points)
+
+    def nearest_free(self, points: np.ndarray) -> np.ndarray:
+        nodes = self._nodes[self._tree.query(points)[1]]
+        return np.where(self.has_room(points)[:, None], points, nodes)
+
+    def _node_of(self, points: np.ndarray) -> np.ndarray:
+        """A pose may stray into an obstacle, and then has the nearest. A sealed nook has none."""
+        nodes = self.map.at(self._labels, points).astype(int) - 1
+        if len(astray := np.flatnonzero(nodes == NO_NODE)):
+            count = min(NEAR_NODES, len(self._nodes))
+            near = self._tree.query(points[astray], range(1, count + 1))[1]
+            free = self.is_free(points[astray])
+            starts, ends = (
+                points[astray[free]].repeat(count, axis=0),
+                self._nodes[near[free].ravel()],
+            )
+            seen = np.ones(near.shape, bool)
+            seen[free] = self.map.all_along(self.map.free, starts, ends).reshape(-1, count)
+            first_seen = near[np.arange(len(near)), seen.argmax(axis=1)]
+            nodes[astray] = np.where(seen.any(axis=1), first_seen, NO_NODE)
+        return nodes
+
+    def _search_from(self, node: int) -> tuple[np.ndarray, np.ndarray]:
+        """Each node's distance, and its next node on the way to this one."""
+        from scipy.sparse.csgraph import dijkstra
+
+        lengths, onward = dijkstra(self._graph, indices=node, return_predecessors=True)
+        return lengths.astype(np.float32), onward
+
+    def _connect(self, passable: np.ndarray, block: float) -> object:
+        """Nodes whose cells touch, and those a few such steps apart with a clear line between."""
+        from scipy.sparse import csr_matrix, triu
+
+        shape, touching = (len(self._nodes),) * 2, []
+        for labels in (self._labels, self._labels.T):
+            border = (labels[1:] != labels[:-1]) & (labels[1:] > 0) & (labels[:-1] > 0)
+            touching.append(np.stack([labels[1:][border], labels[:-1][border]]) - 1)
+        pairs = np.unique(np.sort(np.hstack(touching), axis=0), axis=1)
+        steps = csr_matrix((np.ones(pairs.shape[1]), tuple(pairs)), shape)
+        steps += steps.T
+        further = np.stack(triu(steps @ steps + steps @ steps @ steps, 1).nonzero())
+        further = further[:, self._lengths_of(further) < LONGEST_EDGE * block]
+        further = further[:, self.map.all_along(passable, *self._nodes[further])]
+        pairs = np.unique(np.hstack([pairs, further]), axis=1)
+        edges = csr_matrix((self._lengths_of(pairs).clip(1e-9), tuple(pairs)), shape)
+        return edges + edges.T
+
+    def _lengths_of(self, pairs: np.ndarray) -> np.ndarray:
+        return np.linalg.norm(self._nodes[pairs[0]] - self._nodes[pairs[1]], axis=1)
+
+
+def advance(position: np.ndarray, route: list[Point], stride: float) -> np.ndarray:
+    """Where a robot is after a stride along `route`, from which the points that it passes go."""
+    while route and (way := math.dist(position, route[0])) <= stride:
+        position, stride = np.array(route.pop(0)), stride - way
+    return position + (route[0] - position) * stride / way if route else position
+
+
+def finite(lengths: np.ndarray) -> np.ndarray:
+    """With a missing path as one far longer than any other, for sums that must stay finite."""
+    reachable = np.isfinite(lengths)
+    return np.where(reachable, lengths, 100 * (lengths[reachable].max(initial=0) or 1))
+
+
+def _pieces(passable: np.ndarray, block: int) -> np.ndarray:
+    """Labels from 1 for the cells that are connected within each block, and 0 for the others."""
+    from scipy import ndimage
+
+    padded = np.pad(passable, [(0, -side % block) for side in passable.shape])
+    within_block = np.zeros((3, 3, 3, 3), bool)
+    within_block[1, :, 1, :] = ndimage.generate_binary_structure(2, 1)
+    blocks = padded.reshape(padded.shape[0] // block, block, -1, block)
+    labels = ndimage.label(blocks, within_block)[0].reshape(padded.shape)
+    return labels[: passable.shape[0], : passable.shape[1]]
+
+
+def _centroids(labels: np.ndarray) -> np.ndarray:
+    """(row, column) of each label from 1, summed row by row to spare memory."""
+    sums, columns = np.zeros((3, labels.max() + 1)), np.arange(labels.shape[1]) + 0.5
+    for row, line in enumerate(labels):
+        found, inverse, counts = np.unique(line, return_inverse=True, return_counts=True)
+        sums[:, found] += counts, counts * (row + 0.5), np.bincount(inverse, columns)
+    return (sums[1:, 1:] / sums[0, 1:]).T

@@ -21,8 +21,9 @@ BANDWIDTH = 0.22  # [separations] of the density whose peaks seed the groups wit
 MAX_PEAKS = 2 * MAX_CLUSTERS  # merging takes time with the cube of their number
 PEAK_RADIUS = 0.5  # [separations] within which a peak is the densest robot
 # The contrast of two groups is their distance in units of their own deviation.
-LEAST_CONTRAST = 2.95  # the halves of one bell-shaped group have 2.65
-CHANCE_CONTRAST = 8.0  # what chance adds to that, over the size of the smaller group
+LEAST_CONTRAST = 2.8  # the halves of one bell-shaped group have 2.65
+# Among few robots chance makes more: the first, plus the second over the root of the smaller size.
+CHANCE_CONTRAST = 2.0, 6.0
 LEAST_DEVIATION = 0.15  # [separations] or the columns of a parking grid would look very tight
 LEAST_SCATTER = 10  # [robots] fewer are taken as they stand
 SCATTER_COALITIONS = 4
@@ -32,27 +33,34 @@ SNUG, SNUG_SHARE = 1 / 3, 0.75  # so many robots, within so many separations of 
 BUNCHED = 0.7  # robots that stand at under this share of the random spacing are in groups
 
 
-def automatic_separation(points: np.ndarray, blur: float) -> float:
-    return max(FLEET_SHARE * float(np.ptp(points, axis=0).max()), LEAST_BLURS * blur)
+def automatic_separation(points: np.ndarray, blur: float, detour: float) -> float:
+    """Walls make the fleet wider by the mean `detour` between its robots."""
+    return max(FLEET_SHARE * (float(np.ptp(points, axis=0).max()) + detour), LEAST_BLURS * blur)
 
 
-def find_groups(points: np.ndarray, current: np.ndarray, separation: float) -> np.ndarray:
-    """A label for each of points (n, 2). `current` (n,) are their coalitions, or negative."""
-    labels = chained_parts(points, current, separation)
+def find_groups(
+    points: np.ndarray, current: np.ndarray, lengths: np.ndarray, separation: float
+) -> np.ndarray:
+    """A label for each of points (n, 2), with paths of `lengths` (n, n) between them.
+
+    `current` (n,) are their coalitions, or negative.
+    """
+    labels = chained_parts(lengths, current, separation)
     for part in range(labels.max() + 1):
         rows = np.flatnonzero(labels == part)
         if np.ptp(points[rows], axis=0).max() > separation:
-            split = _split(points[rows] / separation, current[rows])
+            within = lengths[np.ix_(rows, rows)] / separation
+            split = _split(points[rows] / separation, current[rows], within)
             if labels.max() + split.max() < MAX_CLUSTERS:
                 labels[rows[split > 0]] = labels.max() + split[split > 0]
     return labels
 
 
-def chained_parts(points: np.ndarray, current: np.ndarray, separation: float) -> np.ndarray:
+def chained_parts(lengths: np.ndarray, current: np.ndarray, separation: float) -> np.ndarray:
     """Prim's spanning tree, cut at its steps over the separation: at most the 63 longest."""
-    lengths = distances(points, points) / _leaning(current)
-    reach, parent = lengths[0].copy(), np.zeros(len(points), int)
-    outside, steps = np.arange(len(points)) > 0, []
+    lengths = lengths / _leaning(current)
+    reach, parent = lengths[0].copy(), np.zeros(len(lengths), int)
+    outside, steps = np.arange(len(lengths)) > 0, []
     while outside.any():
         row = int(np.where(outside, reach, np.inf).argmin())
         steps.append((row, parent[row], reach[row]))
@@ -60,7 +68,7 @@ def chained_parts(points: np.ndarray, current: np.ndarray, separation: float) ->
         parent[lengths[row] < reach] = row
         reach = np.minimum(reach, lengths[row])
     cut = max([separation, *sorted(length for *_, length in steps)[: -(MAX_CLUSTERS - 1)]])
-    labels = np.zeros(len(points), int)
+    labels = np.zeros(len(lengths), int)
     for row, joined_to, length in steps:
         labels[row] = labels.max() + 1 if length > cut else labels[joined_to]
     return labels
@@ -105,21 +113,21 @@ def nearest_labels(points: np.ndarray, centres: np.ndarray) -> np.ndarray:
     return np.unique(distances(points, centres).argmin(axis=1), return_inverse=True)[1]
 
 
-def _split(points: np.ndarray, current: np.ndarray) -> np.ndarray:
+def _split(points: np.ndarray, current: np.ndarray, lengths: np.ndarray) -> np.ndarray:
     """Of points in separations: a cell round each peak, merged until all are distinct."""
-    lengths = distances(points, points)
     density = np.exp(-0.5 * np.minimum(lengths / BANDWIDTH, 9) ** 2).sum(axis=1)
     peaks = np.where(lengths < PEAK_RADIUS, density, 0).argmax(axis=1) == np.arange(len(points))
-    seeds = points[peaks][np.argsort(-density[peaks])[:MAX_PEAKS]]
-    labels = nearest_labels(points, seeds)
-    while (pair := _cheapest_merger(points, labels, current)) is not None:
+    seeds = np.flatnonzero(peaks)[np.argsort(-density[peaks])[:MAX_PEAKS]]
+    labels = np.unique(lengths[:, seeds].argmin(axis=1), return_inverse=True)[1]
+    detours = lengths - distances(points, points)
+    while (pair := _cheapest_merger(points, labels, current, detours)) is not None:
         labels[labels == pair[1]] = pair[0]
         labels = np.unique(labels, return_inverse=True)[1]
     return labels
 
 
 def _cheapest_merger(
-    points: np.ndarray, labels: np.ndarray, current: np.ndarray
+    points: np.ndarray, labels: np.ndarray, current: np.ndarray, detours: np.ndarray
 ) -> tuple[int, int] | None:
     """Of the pairs of cells that are not distinct, the one that Ward's method would merge."""
     centres, sizes = means(points, labels), np.bincount(labels)
@@ -129,9 +137,12 @@ def _cheapest_merger(
     ways = centres[second] - centres[first]
     lengths = np.linalg.norm(ways, axis=1).clip(1e-9)
     variances = np.einsum("pi,pij,pj->p", ways, shapes[first] + shapes[second], ways) / 2
-    contrasts = lengths / np.maximum(np.sqrt(np.abs(variances)) / lengths, LEAST_DEVIATION)
-    lean = _leaning(current[distances(centres, points).argmin(axis=1)])[first, second]
-    needed = LEAST_CONTRAST + CHANCE_CONTRAST / np.minimum(sizes[first], sizes[second])
+    deviations = np.maximum(np.sqrt(np.abs(variances)) / lengths, LEAST_DEVIATION)
+    middles = distances(centres, points).argmin(axis=1)
+    lengths = lengths + detours[middles[first], middles[second]]
+    contrasts, lean = lengths / deviations, _leaning(current[middles])[first, second]
+    smaller = np.minimum(sizes[first], sizes[second])
+    needed = np.maximum(LEAST_CONTRAST, CHANCE_CONTRAST[0] + CHANCE_CONTRAST[1] / np.sqrt(smaller))
     indistinct = np.flatnonzero(np.minimum(lengths, contrasts / needed) < lean)
     if not len(indistinct):
         return None

@@ -31,9 +31,14 @@ class Ids:
         self._centres: dict[int, Sequence[float]] = {}
 
     def by_members(
-        self, entries: list[Entry], labels: np.ndarray, last: Table | None, counted: frozenset[int]
+        self,
+        entries: list[Entry],
+        labels: np.ndarray,
+        kept: dict[int, int],
+        last: Table | None,
+        counted: frozenset[int],
     ) -> list[int]:
-        """An id for each label. `counted` are the priorities on the `last` table's roster."""
+        """An id for each label but those `kept`. `counted` are the priorities behind `last`."""
         priorities = np.array([entry.priority for entry in entries])
         groups = [set(priorities[labels == n].tolist()) for n in range(labels.max() + 1)]
         named: dict[int, set[int]] = {}
@@ -41,15 +46,16 @@ class Ids:
             named.setdefault(entry.coalition, set()).add(entry.priority)
         named.pop(NO_COALITION, None)
         lost = _lost_ids(named, frozenset(priorities.tolist()), last, counted)
-        ids = [number for number in self._members | named if number not in lost]
+        ids = [number for number in self._members | named if number not in {*lost, *kept.values()}]
         held = [(named.get(number, set()), self._members.get(number, set())) for number in ids]
         likeness = np.array(
             [[max(len(g & h) / len(g | h) for h in both) for both in held] for g in groups]
         ).reshape(len(groups), len(ids))
         # An id that no one names any more returns only to the greater part of its old members.
         likeness[(likeness <= 0.5) & np.array([number not in named for number in ids], bool)] = 0
-        pairs = pair_off(-likeness, 0)
-        result = self._completed({row: ids[column] for row, column in pairs.items()}, len(groups))
+        likeness[list(kept)] = 0
+        paired = {row: ids[column] for row, column in pair_off(-likeness, 0).items()}
+        result = self._completed(paired | kept, len(groups))
         # Members that have only left are remembered, so that the id returns when they all do.
         grown = {
             number: earlier if group < (earlier := self._members.get(number, set())) else group

@@ -33,7 +33,7 @@ def links_of(points, graph, loss=0.0):
 @pytest.mark.parametrize("loss", [0, 0.5])
 def test_traffic_is_counted_as_the_protocols_radio_counts_it(loss):
     links = links_of(np.zeros((120, 2)), graph := RandomGraph(0.1), loss)
-    header = Packet(0, 0, 0, 0, 0, 0, False, 0, 0, 0, "r", size=72)
+    header = Packet(0, 0, 0, 0, 0, 0, False, 0, 0, 0, 0, "r", size=72)
     heard = links.broadcast(np.full(120, header.scalars), np.full(120, 72), with_header=False)
     radio = Radio(graph, loss, np.random.default_rng(SEED))
     radio.send([header] * 120, np.arange(120))

@@ -48,7 +48,7 @@ def test_each_robot_sends_its_cells_floats_and_then_as_many_estimates_as_asked()
 def test_a_wild_float_is_dropped(value):
     fleet = make_fleet(Settings(preset="paper"), UNIT_SQUARE)
     sketch = Sketch(1, b"", np.full(144, value, "<f4").tobytes())
-    packet = Packet(fleet.digest, *[1] * 4, 0, False, 1, 0, 1, "r", sketch=sketch)
+    packet = Packet(fleet.digest, *[1] * 4, 0, False, 1, 0, 0, 1, "r", sketch=sketch)
     assert read_packets([to_bytes(packet)], fleet)[0].cause == "NaN or out of range"
 
 

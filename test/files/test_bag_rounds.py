@@ -66,7 +66,7 @@ class Recorder(MemoryTransport):
         header = message("std_msgs/msg/Header", message("builtin_interfaces/msg/Time", 0, 0), "map")
         centre = message("geometry_msgs/msg/Point", *decided.centre[row], 0)
         status, coalition, number = decided.status[row], decided.coalition[row], decided.round[row]
-        return message(DECISION, header, str(row), status, coalition, centre, 0, number, False)
+        return message(DECISION, header, str(row), status, coalition, centre, 0, number, False, "")
 
 
 def groups(robots, clusters):

@@ -33,10 +33,10 @@ def test_goal_pose_needs_agreement_reaches_a_late_navigator_and_stops(observer, 
     assert members[-1].robot_ids == ["r0", "r1"]
 
     observer.set_parameters("r1", ("goals", False))
-    observer.until(lambda: not members[-1].robot_ids)
+    observer.spin(0.5)
     count = len(late)
     observer.spin(4)
-    assert len(late) == count
+    assert len(late) == count and members[-1].robot_ids == ["r0", "r1"]
 
 
 @pytest.mark.nav2

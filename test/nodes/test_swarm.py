@@ -6,18 +6,20 @@ import numpy as np
 import pytest
 
 from csclust_ros.benchmarks.metrics import ari, cost_ratio
-from csclust_ros.protocol.packet import HEADER_SCALARS, Entry, Packet, Plan, Sketch
-from csclust_ros.protocol.table import Row, make_table
+from csclust_ros.protocol.packet import HEADER_SCALARS, Duty, Entry, Packet, Plan, Sketch
+from csclust_ros.protocol.parts import Kind, Part
+from csclust_ros.protocol.table import read_table
 from csclust_ros.protocol.wire import from_bytes, to_bytes
 from csclust_ros.simulation.scenes import paper_scene
 
 pytestmark = pytest.mark.ros
 PARTS = {
-    "entry": Entry(0.5, 1.5, 2, -1),
+    "entry": Entry(0.5, 1.5, 2, -1, "", Duty(available=False)),
     "relayed": {7: Entry(1.0, 2.0, 7, 4), 8: Entry(3.0, 4.0, 8, 9)},
     "sketch": Sketch(3.0, bytes(range(6))),
     "pages": tuple(range(32)),
-    "table": make_table([Row(4, (8, 1), 2, 0), Row(9, (0.5, 0.25), 1, 1)], members=[(5, 1)]),
+    "part": Part(Kind.ORDERS, 1, 3, 77, b"abcde"),
+    "relayed'": {7: Entry(1.0, 2.0, 7, 4, "seven", Duty(5, True, True, False, (6.0, 7.0)))},
     "sketch'": Sketch(3.0, b"", np.arange(5, dtype="<f4").tobytes()),
 }
 
@@ -28,6 +30,8 @@ def results(folder):
 
 
 def count_values(value):
+    if getattr(value, "total", 0) == 1:  # a whole table in one part
+        return 4 + 3 + 4 * len((table := read_table(bytes(value.data))).rows) + 2 * len(table.bound)
     if hasattr(value, "get_fields_and_field_types"):
         return sum(
             count_values(getattr(value, name)) for name in value.get_fields_and_field_types()
@@ -37,7 +41,9 @@ def count_values(value):
 
 @pytest.mark.parametrize("name", ["a", "abc", "abcd", "é" * 32])
 @pytest.mark.parametrize(
-    "parts", [(), *((part,) for part in PARTS), tuple(PARTS)[::2], tuple(PARTS)], ids=str
+    "parts",
+    [(), *((part,) for part in PARTS), tuple(PARTS)[::2], tuple(PARTS)[1::2], tuple(PARTS)[1:]],
+    ids=str,
 )
 def test_our_bytes_are_what_ros_makes_of_the_message(name, parts):
     from rclpy.serialization import deserialize_message, serialize_message
@@ -45,20 +51,25 @@ def test_our_bytes_are_what_ros_makes_of_the_message(name, parts):
     from csclust_ros import msg
 
     fields = {part.rstrip("'"): PARTS[part] for part in parts}
-    ours = Packet(1, 2, 3, 4, 5, Plan.ROSTER, True, 2**40, 2**41, 6, name, **fields)
+    if "entry" in fields:
+        fields["entry"] = fields["entry"]._replace(name=name)
+    ours = Packet(1, 2, 3, 4, 5, Plan.ROSTER, True, 2**40, 2**41, 2**50, 6, name, **fields)
     message = deserialize_message(to_bytes(ours), msg.Packet)
     header = list(message.get_fields_and_field_types())[:HEADER_SCALARS]
     assert [getattr(message, n) for n in header] == [getattr(ours, n) for n in header]
     entries = [(e.x, e.y, e.priority, e.coalition) for e in (*message.entry, *message.relayed)]
-    assert entries == [*filter(None, [ours.entry]), *(ours.relayed or {}).values()]
+    assert entries == [entry[:4] for entry in ours.entries]
+    assert message.names == ["seven"] * ("relayed'" in parts)
+    duties = [
+        (d.skills, d.available, d.drives, d.settling, (d.goal_x, d.goal_y) if d.has_goal else None)
+        for d in message.duties
+    ]
+    assert duties == [entry.duty for entry in ours.entries if entry.duty != Duty()]
     assert tuple(digest for pages in message.pages for digest in pages.digests) == ours.pages
     sketches = [(s.samples, bytes(s.values), bytes(s.floats)) for s in message.sketch]
     assert sketches == [*filter(None, [ours.sketch])]
-    for table in message.table:
-        rows = [(r.id, (table.x + r.x, table.y + r.y), r.weight, r.anchor) for r in table.rows]
-        assert rows == list(ours.table.rows) and [(m.place, m.row) for m in table.members] == [
-            (5, 1)
-        ]
+    pieces = [(p.kind, p.number, p.total, p.checksum, bytes(p.data)) for p in message.part]
+    assert pieces == [*filter(None, [ours.part])]
     theirs = serialize_message(message)
     assert from_bytes(theirs) == ours
     assert (ours.scalars, len(to_bytes(ours))) == (count_values(message), len(theirs))

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from protocol_support import entry, table_at
+from protocol_support import entry, part_of, table_at
 
 from csclust_ros.benchmarks.metrics import ari
 from csclust_ros.benchmarks.trial import Trial, unanimity
@@ -17,8 +17,10 @@ from csclust_ros.errors import BadPacket
 from csclust_ros.protocol.arena import UNIT_SQUARE, Arena
 from csclust_ros.protocol.endpoint import MAX_PEERS, Endpoint
 from csclust_ros.protocol.fleet import Fleet
-from csclust_ros.protocol.packet import Packet, Plan, Sketch
+from csclust_ros.protocol.order_format import parse_orders
+from csclust_ros.protocol.packet import Duty, Packet, Plan, Sketch
 from csclust_ros.protocol.packet_filter import PacketFilter
+from csclust_ros.protocol.parts import Kind, Part, split
 from csclust_ros.protocol.wire import from_bytes, read_packets, to_bytes
 from csclust_ros.settings import Settings
 from csclust_ros.simulation.graphs import RandomGraph
@@ -27,16 +29,22 @@ from csclust_ros.teams.assembly import make_robots
 
 FLEET, LAST = Fleet(Settings(), UNIT_SQUARE), 2**32 - 1  # a priority that never leads
 DECODER = make_decoder(FLEET)
-BARE = Packet(FLEET.digest, LAST, 0, 0, LAST, Plan.QUICK_SKETCH, False, 1, 0, LAST, "rogue")
+BARE = Packet(FLEET.digest, LAST, 0, 0, LAST, Plan.QUICK_SKETCH, False, 1, 0, 0, LAST, "rogue")
 SOUND = replace(BARE, sketch=Sketch(9, bytes([100]) * 96))
 TABLE = table_at((0.5, 0.5))
-WHOLE = replace(SOUND, entry=entry(LAST), relayed={3: entry(3)}, pages=(1,) * 32, table=TABLE)
+ORDERS = parse_orders({"clusters": 2})
+RELAYED = {3: entry(3)._replace(name="r3", duty=Duty(1, goal=(0.5, 0.5)))}
+WHOLE = replace(SOUND, stamp=ORDERS.stamp, relayed=RELAYED, pages=(1,) * 32, part=part_of(TABLE))
 
 
 def with_table(at, number, kind="<d"):
     packed = bytearray(TABLE.packed)
     struct.pack_into(kind, packed, at, number)
-    return replace(BARE, table=replace(TABLE, packed=bytes(packed)))
+    return replace(BARE, part=part_of(replace(TABLE, packed=bytes(packed))))
+
+
+def with_orders(packed, stamp=ORDERS.stamp):
+    return replace(BARE, stamp=stamp, part=split(Kind.ORDERS, packed)[0])
 
 
 BAD = {
@@ -44,16 +52,24 @@ BAD = {
         replace(SOUND, sketch=Sketch(np.nan, bytes(96))),
         replace(BARE, entry=entry(LAST, (np.nan, 0))),
         replace(BARE, relayed={3: entry(3, (0, np.inf))}),
-        with_table(0, np.nan),
-        with_table(24, -5, "<i"),
+        replace(BARE, entry=entry(LAST)._replace(duty=Duty(goal=(np.nan, 0)))),
+        with_table(21, np.nan),  # the centre
+        with_table(17, -5, "<i"),  # the id
     ],
     "wrong length": [
         replace(SOUND, sketch=Sketch(1, bytes(95))),
         replace(SOUND, sketch=Sketch(1, b"", bytes(384))),
-        replace(BARE, relayed={n: entry(n) for n in range(45)}),
-        with_table(20, 0, "<I"),
+        replace(BARE, relayed={n: entry(n) for n in range(44)}),
+        with_table(7, 0, "<H"),  # the number of rows
+        replace(BARE, part=Part(Kind.TABLE, 2, 2, 0, b"")),
     ],
-    "malformed": [replace(BARE, entry=entry(3)), replace(BARE, plan=3)],
+    "malformed": [
+        replace(BARE, entry=entry(3)),
+        replace(BARE, plan=3),
+        with_orders(b"[" * 1000),
+        with_orders(ORDERS.packed.replace(b"2", b"65")),
+        with_orders(ORDERS.packed, stamp=2**60),
+    ],
     "other settings": [replace(SOUND, settings=Fleet(Settings(), Arena(0, 0, 2, 1)).digest)],
     "too fast": [SOUND] * 25,  # in each quarter of a step
 }

@@ -2,15 +2,17 @@
 
 import numpy as np
 import pytest
-from protocol_support import HOME, ME, Bench, first, offer, packet, relay, table_at
+from protocol_support import HOME, ME, Bench, first, offer, ordering, packet, relay, table_at
 
 from csclust_ros.protocol.answer import Status
+from csclust_ros.protocol.orders import Orders
 from csclust_ros.protocol.packet import Entry, Plan, Sketch
 from csclust_ros.protocol.robot import TRANSITIONS, Event, Robot, State
 from csclust_ros.protocol.roster import digest_of
-from csclust_ros.protocol.table import Row, make_table
+from csclust_ros.protocol.table import Basis, Row, make_table
 
 OFF, MEASURING, SHARING, RESTING = State
+ORDERS = Orders(clusters=2)
 
 
 @pytest.fixture(autouse=True)
@@ -54,7 +56,12 @@ def boots(taken):
     assert bench.step(first(10), at=None) is None
     assert bench.robot.decision().status is Status.NO_POSE and not taken
     sent = bench.step()
-    assert (sent.entry, sent.round, sent.leader, sent.sequence) == (Entry(1, 1, ME, -1), 0, ME, 0)
+    assert (sent.entry, sent.round, sent.leader, sent.sequence) == (
+        Entry(1, 1, ME, -1, "me"),
+        0,
+        ME,
+        0,
+    )
     assert bench.robot.state is SHARING and bench.robot.decision().table is None
 
 
@@ -103,7 +110,7 @@ def rests_and_starts_the_next_round(taken):
     bench = resting()
     assert [bench.step() for _ in range(27)] == [None] * 27
     sent = bench.step()
-    assert (sent.round, sent.entry, sent.moved) == (2, Entry(1, 1, ME, 7), False)
+    assert (sent.round, sent.entry, sent.moved) == (2, Entry(1, 1, ME, 7, "me"), False)
 
 
 def follows_a_newer_round_out_of_its_rest(taken):
@@ -118,10 +125,32 @@ def loses_its_position_at_rest_and_forgets_all(taken):
     assert bench.step().entry.coalition == -1 and bench.robot.decision().table is None
 
 
+def boots_into_the_fleets_orders(taken):
+    bench = Bench()
+    sent = bench.step(ordering(10, ORDERS, round=41))
+    assert (sent.round, sent.stamp, bench.robot.orders) == (41, ORDERS.stamp, ORDERS)
+
+
+def leaves_a_running_round_for_new_orders(taken):
+    bench = sharing()
+    sent = bench.step(ordering(10, ORDERS))
+    assert (sent.round, sent.stamp, len(bench.decoded)) == (1, ORDERS.stamp, 1)
+    assert list(bench.robot.round.roster.entries) == [ME]
+
+
+def is_given_orders_at_rest_and_passes_them_on(taken):
+    bench = resting()
+    bench.robot.orders = ORDERS
+    assert (bench.step().entry.coalition, bench.step().part.data) == (7, ORDERS.packed)
+
+
 WORKED = {
     (OFF, Event.POSITION_FOUND): boots,
     (MEASURING, Event.POINT_SENT): boots,
     (MEASURING, Event.NEWER_ROUND_HEARD): boots_into_the_fleets_round,
+    (MEASURING, Event.NEW_ORDERS): boots_into_the_fleets_orders,
+    (SHARING, Event.NEW_ORDERS): leaves_a_running_round_for_new_orders,
+    (RESTING, Event.NEW_ORDERS): is_given_orders_at_rest_and_passes_them_on,
     (SHARING, Event.TABLE_ACCEPTED): accepts_a_table_that_counts_it,
     (SHARING, Event.GAVE_UP): gives_up_on_a_silent_leader,
     (SHARING, Event.NEWER_ROUND_HEARD): leaves_a_running_round_for_a_newer_one,
@@ -162,6 +191,14 @@ def test_a_lower_leader_outdates_the_table():
     )
 
 
+def test_a_table_of_its_own_measurement_alone_is_not_offered_to_others():
+    bench = Bench(roster=False)
+    bench.steps_until(RESTING)
+    assert bench.robot.round.table
+    bench.step(first(70, plan=Plan.QUICK_SKETCH))
+    assert (bench.robot.state, bench.robot.round.table) == (SHARING, None)
+
+
 @pytest.mark.parametrize(("x", "steps"), [(1.19, 28), (1.21, 3)])
 def test_a_move_of_a_blur_cuts_the_rest_short(x, steps):
     """With the blur off, it is the blur that the arena would have."""
@@ -187,6 +224,20 @@ def test_an_older_round_is_answered():
     bench = resting()
     sent = bench.step(first(70, round=0))
     assert (sent.round, sent.leader, sent.entry) == (1, 10, None)
+
+
+def test_a_neighbour_with_older_orders_is_sent_its_own_and_is_not_counted():
+    bench = Bench()
+    bench.robot.orders = ORDERS
+    bench.step()
+    assert bench.step(first(10)).part.data == ORDERS.packed
+    assert list(bench.robot.round.roster.entries) == [ME]
+
+
+def test_a_neighbour_with_newer_orders_is_asked_for_them():
+    bench = resting()
+    sent = bench.step(first(10, round=2, stamp=ORDERS.stamp))
+    assert (sent.round, sent.stamp, bench.robot.state) == (1, 0, RESTING)
 
 
 def test_round_numbers_wrap():
@@ -243,7 +294,7 @@ def test_a_leader_proposes_at_once_for_last_rounds_fleet():
     bench = leading()
     bench.step(first(60, round=1, moved=True))
     sent = bench.step()
-    assert sent.table and sent.table_digest == digest_of([ME, 60]) and len(bench.rosters) == 2
+    assert sent.part and sent.table_digest == digest_of([ME, 60]) and len(bench.rosters) == 2
 
 
 def test_a_leader_waits_longer_for_a_missing_robot_than_for_a_stranger():
@@ -290,6 +341,6 @@ def test_a_table_from_a_sketch_must_fit_the_own_decode(centre, status):
     bench.step()
     for _ in range(3):
         bench.step(*(packet(p, sketch=Sketch(500, bytes(96)), **quick) for p in range(10, 20)))
-    table = make_table([Row(7, centre, 1)], reach=1)
+    table = make_table(Basis.SKETCH, [Row(7, centre, 1)], reach=1)
     bench.step(packet(10, table=table, table_digest=1, **quick))
     assert bench.robot.state is RESTING and bench.robot.decision().status is status

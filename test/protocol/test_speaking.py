@@ -57,7 +57,7 @@ def test_it_is_let_off_the_entries_that_another_relays():
 def test_many_entries_are_spread_over_steps():
     bench = crowd(range(100, 200))
     _, sent = until_it_sends(bench, "relayed")
-    assert [len(p.relayed) for p in (sent, bench.step(), bench.step())] == [44, 44, 13]
+    assert [len(p.relayed) for p in (sent, bench.step(), bench.step())] == [43, 43, 15]
 
 
 @pytest.mark.parametrize(("asked", "wait"), [(ME, 1), (12, 3)])
@@ -87,11 +87,11 @@ def test_a_neighbour_that_long_misses_the_leader_is_told_whatever_others_say(ste
 
 def test_whoever_lacks_the_table_is_sent_it_unless_others_do():
     lacking = {"leader": 10, "roster": EVERYONE}
-    assert until_it_sends(satisfied(), "table", packet(13, **lacking))[0] == 3
+    assert until_it_sends(satisfied(), "part", packet(13, **lacking))[0] == 3
     copies = [offer(priority, EVERYONE) for priority in (14, 15, 16)]
-    assert until_it_sends(satisfied(), "table", packet(13, **lacking), *copies)[0] is None
+    assert until_it_sends(satisfied(), "part", packet(13, **lacking), *copies)[0] is None
 
 
 def test_a_table_is_relayed_if_some_of_the_fleet_was_not_heard_at_first_hand():
     heard = relay(10, [99], roster=[*EVERYONE, 99]), offer(10, [*EVERYONE, 99])
-    assert until_it_sends(crowd(), "table", *heard)[0] == 3
+    assert until_it_sends(crowd(), "part", *heard)[0] == 3

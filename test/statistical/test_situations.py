@@ -217,7 +217,7 @@ def test_a_stale_table_is_not_shown_as_agreed():
     trial = Trial(paper_scene(np.random.default_rng(0), 100, 3).points, 0)
     assert unanimity(trial.round()) == 1
     exchange = trial.transport.exchange
-    trial.transport.exchange = lambda *sent: [d for d in exchange(*sent) if not from_bytes(d).table]
+    trial.transport.exchange = lambda *sent: [d for d in exchange(*sent) if not from_bytes(d).part]
     assert (trial.round().status == Status.AGREED).sum() <= 1  # the leader
 
 

@@ -69,7 +69,7 @@ def figures(bench: Bench) -> Iterator[Figure]:
     for robots, clusters in (*SMALL_FLEETS, (5000, 10), (100_000, 10)):
         if robots > 5000 and bench.quick:
             continue
-        scenes = 100 if robots < 100 else max(6, 100_000 // robots)
+        scenes = 500 if robots < 100 else max(6, 100_000 // robots)
         score, traffic = bench.mean(scenes, partial(of_size, robots=robots, clusters=clusters))
         what = f"{robots:,} robots in {clusters} groups: ARI against central k-means"
         yield Figure(what, score, ">= 0.99", traffic)

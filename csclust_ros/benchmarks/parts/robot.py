@@ -9,16 +9,17 @@ import time
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 
 from csclust_ros.benchmarks.figures import ISOLATION, Bench, Figure
 from csclust_ros.benchmarks.trial import Trial
+from csclust_ros.benchmarks.usage import cpu_seconds, peak_megabytes
 from csclust_ros.decoding.selection import make_fleet
 from csclust_ros.errors import InputError
 from csclust_ros.protocol.answer import Status
 from csclust_ros.protocol.arena import Arena
+from csclust_ros.protocol.orders import NO_ORDERS, Orders
 from csclust_ros.protocol.packet import MAX_NAME_BYTES
 from csclust_ros.protocol.wire import from_bytes, to_bytes
 from csclust_ros.settings import MAX_CLUSTERS, Settings
@@ -54,7 +55,7 @@ def among_neighbours(seed: int, seconds: float) -> tuple[float, ...]:
             node = Node("bench", context=context)
             poses = node.create_publisher(PoseWithCovarianceStamped, "/r0/amcl_pose", qos.LATCHED)
             answers = Inbox(node, Coalition, "/r0/coalition", qos.LATCHED)
-            swarm = Swarm(context, fleet, names, markers=False, bag=None)
+            swarm = Swarm(context, robots, markers=False, bag=None)
             host = make_host(robots, RandomGraph(1.0), 0, seed, swarm)
             host.show(np.arange(NEIGHBOURS), points)
 
@@ -77,11 +78,10 @@ def among_neighbours(seed: int, seconds: float) -> tuple[float, ...]:
                     raise InputError("the robot under test gave no agreed answer in 60 s")
             latency = time.monotonic() - posed
             run_for(6)  # past the imports of its second round
-            before = _cpu_seconds(process.pid)
+            before = cpu_seconds(process.pid)
             run_for(seconds)
-            share = (_cpu_seconds(process.pid) - before) / seconds
-            peak = Path(f"/proc/{process.pid}/status").read_text().split("VmHWM:")[1].split()[0]
-            return 100 * share, int(peak) / 1024, latency
+            share = (cpu_seconds(process.pid) - before) / seconds
+            return 100 * share, peak_megabytes(process.pid), latency
     finally:
         process.terminate()
         process.wait()
@@ -97,9 +97,10 @@ def longest_packet(seed: int) -> int:
         lengths.extend(len(to_bytes(packet)) for packet in renamed)
         return []
 
-    trial = Trial(points, seed, graph=RangeGraph(0.3), clusters=MAX_CLUSTERS)
-    trial.transport.intruder = listen
-    trial.round()
+    for orders in (NO_ORDERS, Orders(equal_sizes=True)):
+        trial = Trial(points, seed, graph=RangeGraph(0.3), clusters=MAX_CLUSTERS, orders=orders)
+        trial.transport.intruder = listen
+        trial.round()
     return max(lengths)
 
 
@@ -124,8 +125,3 @@ def figures(bench: Bench) -> Iterator[Figure]:
         yield Figure(
             f"Centre error of a coalition of {members}, percent of the arena's side", error
         )
-
-
-def _cpu_seconds(pid: int) -> float:
-    user, system = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[11:13]
-    return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")

@@ -1,0 +1,48 @@
+"""Who is in a robot's team, from the entries that it has heard."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+from csclust_ros.protocol.answer import Decision
+from csclust_ros.protocol.packet import Entry
+from csclust_ros.protocol.table import NO_COALITION, Basis
+
+MAX_NAMED_ROBOTS = 128  # without orders, a larger fleet spares itself the traffic of names
+
+
+class Teammates:
+    """A robot need not hear every entry in every round, so it remembers the last of each."""
+
+    __slots__ = ("_known",)
+
+    def __init__(self) -> None:
+        self._known: dict[int, Entry] = {}
+
+    def remember(self, heard: Mapping[int, Entry], counted: frozenset[int]) -> None:
+        self._known = self._latest(heard, counted)
+
+    def names(
+        self, decided: Decision, heard: Mapping[int, Entry], counted: frozenset[int], own: Entry
+    ) -> list[str]:
+        """In order of priority, so that all members take the same one for the team's leader."""
+        table, entries = decided.table, self._latest(heard, counted)
+        if not (table and table.from_roster) or decided.coalition == NO_COALITION:
+            return []
+        if table.basis is Basis.LIST:
+            rows = map(table.bound.get, range(len(counted)))
+            team = [p for p, row in zip(sorted(counted), rows, strict=True) if row == decided.row]
+        else:  # robots choose for themselves, and say so in the next round
+            team = [p for p, entry in entries.items() if entry.coalition == decided.coalition]
+        entries[own.priority] = own
+        named = (entries.get(priority) for priority in sorted({*team, own.priority}))
+        return [entry.name for entry in named if entry and entry.name]
+
+    def _latest(self, heard: Mapping[int, Entry], counted: frozenset[int]) -> dict[int, Entry]:
+        latest = {}
+        for priority in counted:
+            known = self._known.get(priority)
+            if entry := heard.get(priority, known):
+                name = entry.name or (known.name if known else "")
+                latest[priority] = entry if name == entry.name else entry._replace(name=name)
+        return latest

@@ -1,0 +1,2 @@
+string<=32 skill
+uint16 robots

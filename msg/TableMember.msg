@@ -1,2 +1,0 @@
-uint16 place             # on the roster
-uint16 row               # its index in the table
