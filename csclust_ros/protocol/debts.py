@@ -29,9 +29,6 @@ class Copy:
         self.unsent: Sequence[Part] = ()  # once the robot has begun
         self._heard = 0.0  # copies, since it was owed
 
-    def __bool__(self) -> bool:
-        return self.since is not None or bool(self.unsent)
-
     def renew(self, since: int | None) -> None:
         self.since, self.unsent, self._heard = since, (), 0
 
@@ -68,9 +65,9 @@ class Debts:
         return PASSING_COPIES if self._round.plan is Plan.QUICK_SKETCH else COPIES
 
     def __bool__(self) -> bool:
-        return (
-            bool(self.owed or self.table or self.orders) or not self.header is self.request is None
-        )
+        table, orders = self.table, self.orders
+        clear = self.header is self.request is table.since is orders.since is None
+        return not clear or bool(self.owed or table.unsent or orders.unsent)
 
     def owe_header(self) -> None:
         if self.header is None:
@@ -122,11 +119,13 @@ class Debts:
         A robot that is `satisfied` with its table no longer tries to complete its roster.
         """
         round = self._round
+        on_roster = round.plan is Plan.ROSTER
         for packet in packets:
             if packet.entry:  # a first packet knows nothing yet
                 continue
-            if packet.part and packet.part.kind is Kind.ORDERS:
-                self.orders.hear(packet.part, round.age, COPIES)
+            if (part := packet.part) and part.kind is Kind.ORDERS:
+                self.orders.hear(part, round.age, COPIES)
+                part = None
             if packet.leader < round.leader:
                 pass  # which is distrusted
             elif packet.leader > round.leader or packet.plan < round.plan:
@@ -134,16 +133,16 @@ class Debts:
                 if self._is_cut_off(packet):
                     self.header = AT_ONCE
             elif packet.table_digest < round.table_digest:
-                if not (packet.sketch and round.plan is Plan.ROSTER):  # that is only a little early
+                if not (packet.sketch and on_roster):  # that is only a little early
                     self._owe_table(packet)
             elif packet.table_digest > round.table_digest:
                 self.owe_header()  # which asks for that table
             else:
                 if self.header != AT_ONCE:
                     self.header = None
-                if packet.part and packet.part.kind is Kind.TABLE:
-                    self.table.hear(packet.part, round.age, self.table_copies)
-            if round.plan is Plan.ROSTER:
+                if part and self.table.since is not None:
+                    self.table.hear(part, round.age, self.table_copies)
+            if on_roster:
                 self._compare_rosters(packet, satisfied)
 
     def _is_cut_off(self, packet: Packet) -> bool:

@@ -92,16 +92,15 @@ class Packet:
     @property
     def scalars(self) -> int:
         """Logical values, however they are packed. In orders or a long table, each byte is one."""
-        entries, sketch, part = self.entries, self.sketch, self.part
-        named = bool(self.relayed) and any(entry.name for entry in entries)
-        dutiful = any(entry.duty != PLAIN for entry in entries)
-        return (
-            HEADER_SCALARS
-            + len(entries) * (4 + named + 7 * dutiful)
-            + len(self.pages)
-            + (1 + len(sketch.values) + len(sketch.floats) // 4 if sketch else 0)
-            + (4 + (self.table.scalars if self.table else len(part.data)) if part else 0)
-        )
+        count = HEADER_SCALARS + len(self.pages)
+        if entries := self.entries:
+            named = bool(self.relayed) and any(entry.name for entry in entries)
+            count += len(entries) * (4 + named + 7 * any([e.duty != PLAIN for e in entries]))
+        if sketch := self.sketch:
+            count += 1 + len(sketch.values) + len(sketch.floats) // 4
+        if self.part:
+            count += 4 + (self.table.scalars if self.table else len(self.part.data))
+        return count
 
 
 def rounds_ahead(theirs: int, ours: int) -> int:

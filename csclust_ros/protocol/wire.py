@@ -11,6 +11,7 @@ import math
 import struct
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import lru_cache
 from itertools import accumulate
 
 import numpy as np
@@ -42,6 +43,7 @@ _COUNT = struct.Struct("<I")
 _ENTRY, _DUTY = struct.Struct("<2dIi"), struct.Struct("<2dI4?")
 _PAGES, _SKETCH, _PART = struct.Struct(f"<{PAGES}Q"), struct.Struct("<fI"), struct.Struct("<3BxII")
 _ABSENT, _PRESENT = _COUNT.pack(0), _COUNT.pack(1)
+_NO_ENTRIES = 4 * _ABSENT  # no entry, none relayed, no duties and no names
 _PLANS, _KINDS = tuple(Plan), tuple(Kind)
 
 
@@ -52,13 +54,7 @@ def to_bytes(packet: Packet) -> bytes:
         *(packet.stamp, packet.asked),
     )
     data += _text(packet.sender)
-    entries = packet.entries
-    packed = [_ENTRY.pack(*entry[:4]) for entry in entries]
-    data = _with(data, packed) + _ABSENT if packet.entry else _with(data + _ABSENT, packed)
-    dutiful = any(entry.duty != PLAIN for entry in entries)
-    data = _with(data, [_pack_duty(entry.duty) for entry in entries]) if dutiful else data + _ABSENT
-    names = [entry.name for entry in entries] if packet.relayed else []
-    data += _COUNT.pack(len(names)) + b"".join(map(_text, names)) if any(names) else _ABSENT
+    data = _with_entries(data, packet) if packet.entry or packet.relayed else data + _NO_ENTRIES
     data = _with(data, [_PAGES.pack(*packet.pages)]) if packet.pages else data + _ABSENT
     if sketch := packet.sketch:
         data += _PRESENT + _SKETCH.pack(sketch.samples, len(sketch.values)) + sketch.values
@@ -122,7 +118,20 @@ def from_bytes(data: bytes, settings: int | None = None) -> Packet:
     return packet
 
 
+def _with_entries(data: bytes, packet: Packet) -> bytes:
+    entries = packet.entries
+    packed = [_ENTRY.pack(*entry[:4]) for entry in entries]
+    data = _with(data, packed) + _ABSENT if packet.entry else _with(data + _ABSENT, packed)
+    duties = [entry.duty for entry in entries]
+    plain = duties.count(PLAIN) == len(duties)
+    data = data + _ABSENT if plain else _with(data, list(map(_pack_duty, duties)))
+    names = [entry.name for entry in entries] if packet.relayed else ()
+    return data + (_COUNT.pack(len(names)) + b"".join(map(_text, names)) if any(names) else _ABSENT)
+
+
 def _read_entries(packet: Packet, data: bytes, at: int) -> int:
+    if data.startswith(_NO_ENTRIES, at):
+        return at + len(_NO_ENTRIES)
     own, at = _items(data, at, 1, _ENTRY)
     relayed, at = _items(data, at, 0 if own else MAX_RELAYED, _ENTRY)
     duties, at = _items(data, at, MAX_RELAYED, _DUTY)
@@ -220,7 +229,7 @@ def _count(data: bytes, at: int, most: int, aligned: bool = True) -> tuple[int, 
 
 
 def _items(data: bytes, at: int, most: int, form: struct.Struct) -> tuple[list[tuple], int]:
-    if data[at : at + _COUNT.size] == _ABSENT:
+    if data.startswith(_ABSENT, at):
         return [], at + _COUNT.size
     count, at = _count(data, at, most)
     return [
@@ -233,6 +242,7 @@ def _with(data: bytes, items: list[bytes]) -> bytes:
     return data + _COUNT.pack(len(items)) + bytes(len(data) % 8 * bool(items)) + b"".join(items)
 
 
+@lru_cache(maxsize=8192)
 def _text(text: str) -> bytes:
     encoded = text.encode() + b"\0"
     return _COUNT.pack(len(encoded)) + encoded + bytes(-len(encoded) % 4)
