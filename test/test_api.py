@@ -113,6 +113,12 @@ def test_robots_agree_over_a_link_that_loses_repeats_and_echoes(caplog):
         (lambda: Robot("", arena=ARENA), "1 to 64 bytes"),
         (lambda: Robot(7, arena=ARENA), "name = 7"),
         (lambda: Robot("a"), "arena is required"),
+        (lambda: cluster([(0, 0)], skills=["a", "b"]), "an item for each of the 1 robots"),
+        (lambda: cluster([(0, 0)], skills=[[1]]), "words with spaces between"),
+        (lambda: cluster([(0, 0)], available=["soon"]), "available = soon"),
+        (lambda: cluster([(0, 0)], orders={"task": []}), "'task' is not a key"),
+        (lambda: Robot("a", arena=ARENA, roster=False, goals=True), "goals need the roster"),
+        (lambda: Robot("a", arena=ARENA).order(send=(1, 2)), "two numbers"),
         (lambda: Robot("a", arena=(0, 0, 1)), "four finite numbers"),
         (lambda: Robot("a", arena=ARENA).step((0, 0, 0)), "shape (3,)"),
         (lambda: Robot("a", arena=ARENA).step((0, np.nan)), "position = [0.0, nan]"),
@@ -123,3 +129,29 @@ def test_robots_agree_over_a_link_that_loses_repeats_and_echoes(caplog):
 def test_bad_input_is_refused_with_its_cause(call, cause):
     with pytest.raises(InputError, match=re.escape(cause)):
         call()
+
+
+def test_track_follows_who_is_available_in_each_frame():
+    orders = {"tasks": [{"name": "a", "at": (0, 9), "robots": 1}]}
+    frames, available = [[(0, 0), (9, 0)]] * 3, [[True, True], [False, True], [False, False]]
+    rounds = list(track(frames, orders=orders, available=available, seed=SEED))
+    assert [r.labels.tolist() for r in rounds] == [[0, -1], [-1, 0], [-1, -1]]
+    assert [r.unstaffed for r in rounds] == [(), (), ("a",)] and rounds[2].centres.shape == (0, 2)
+
+
+def test_robots_on_a_map_are_sent_to_what_gold_found(tmp_path):
+    from team_support import save_map, walled
+
+    positions, air = {"near": (14, 5), "far": (28, 5)}, []
+    settings = {"map_file": save_map(tmp_path, walled()), "goals": True, "skills": ["arm"]}
+    orders = {"tasks_from_gold": {"needs": {"arm": 1}}}
+    near, far = robots = [Robot(name, orders=orders, seed=SEED, **settings) for name in positions]
+    near.tell_gold({4: (17, 5)})
+    for _ in range(120):
+        sent = [r.step(at, air) for r, at in zip(robots, positions.values(), strict=True)]
+        air = list(filter(None, sent))
+    assert (near.coalition, near.goal, near.members, near.unstaffed) == (None, None, [], [])
+    assert (far.coalition.task, far.members) == ("gold_4", ["far"])
+    assert far.goal == pytest.approx((17, 5), abs=0.6)
+    with pytest.raises(InputError, match="cannot be sent"):
+        far.order(send=("gold_4", 1, 1))

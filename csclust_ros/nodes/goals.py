@@ -37,7 +37,9 @@ class Goals:
         self._reached: Point | None = None
 
     def step(self, header: Header, now: float, robot: Robot, decided: Decision) -> None:
-        if self._dispatch.sent and decided.goal is None and decided.status is not Status.NO_POSE:
+        # A robot that has only lost touch with the fleet drives on.
+        called_off = decided.status is Status.AGREED or not robot.member.available
+        if self._dispatch.sent and decided.goal is None and called_off:
             self.stop()
         if now - self._chosen_at < CHOOSING_SECONDS:
             return

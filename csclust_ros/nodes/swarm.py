@@ -93,6 +93,7 @@ class Swarm:
         described = messages.charter(radio.get_fully_qualified_name(), fleet)
         self._charters.publish(described)
         self._record(self._charters.topic_name, "csclust_ros/msg/Charter", "latched", described)
+        self._members: dict[int, tuple[Any, tuple[int, list[str]]]] = {}  # and what each last said
         self._last: RoundResult | None = None
         self._present: set[int] = set()
         self._reported_at = self._slice_end = 0.0
@@ -123,16 +124,29 @@ class Swarm:
                 )
                 self._record(topic, "geometry_msgs/msg/PoseStamped", "reliable", pose, header)
             self._announce(row, decision, header)
+            self._list_members(row, decision.id, header)
         for row in self._present.difference(rows):
             self._announce(
                 row, msg.Coalition(header=header, robot_id=self._names[row], id=-1), header
             )
+            self._list_members(row, -1, header)
         self._last, self._present = result, set(rows)
 
     def _announce(self, row: int, decision: msg.Coalition, header: Header) -> None:
         self._coalitions[row].publish(decision)
         topic = f"{self._namespaces[row]}/coalition"
         self._record(topic, "csclust_ros/msg/Coalition", "latched", decision, header)
+
+    def _list_members(self, row: int, coalition: int, header: Header) -> None:
+        """A fleet that shares no names is spared these publishers."""
+        listed = coalition, self._robots[row].teammates()
+        publisher, before = self._members.get(row, (None, None))
+        if listed != before and (publisher or listed[1]):
+            publisher = publisher or self._nodes[row].create_publisher(
+                msg.Members, "members", qos.LATCHED
+            )
+            publisher.publish(messages.members(header, *listed))
+            self._members[row] = publisher, listed
 
     def _record(
         self, topic: str, kind: str, profile: str, message: Any, header: Header | None = None

@@ -6,7 +6,7 @@ The leader keeps teams together from the entries alone, so a newcomer can lead a
 from __future__ import annotations
 
 from csclust_ros.protocol.answer import Decision, Status
-from csclust_ros.protocol.orders import Orders
+from csclust_ros.protocol.orders import TASK_IDS, Orders
 from csclust_ros.protocol.packet import PLAIN, Duty
 from csclust_ros.protocol.table import FREE, NO_COALITION
 
@@ -50,6 +50,8 @@ class Member:
             sent_elsewhere = orders.sites.get(kept.coalition, kept.centre) != kept.centre
             goal = kept.goal if self.drives and not (self._leaving or sent_elsewhere) else None
             coalition = kept.coalition if orders.bind or goal else coalition
+        if coalition >= TASK_IDS.start and coalition not in orders.task_by_id:  # the task has gone
+            coalition, goal = NO_COALITION, None
         if not (orders.bind or self.drives):
             return coalition, PLAIN if self.available else Duty(available=False)
         # Whoever gives orders to a running fleet wants them acted on now.

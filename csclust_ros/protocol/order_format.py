@@ -75,7 +75,7 @@ def parse_point(what: str, value: Any) -> Point:
 @lru_cache(maxsize=8)
 def unpack_orders(data: bytes) -> Orders:
     """The reverse of `Orders.packed`, with every check that a file would get."""
-    with suppress(ValueError, TypeError, RecursionError):
+    with suppress(ValueError, TypeError, KeyError, RecursionError):
         packed = dict(zip([f.name for f in fields(Orders)], json.loads(data), strict=True))
         given = {key: packed[key] for key in KEYS}
         given |= {"needs": dict(given["needs"]), "tasks": _unpack_tasks(given["tasks"])}

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from csclust_ros.errors import BadPacket
 
 PART_BYTES = 1024  # so that a datagram stays within 1200 bytes beside the longest header
-MAX_PARTS = 64  # above the longest orders, and the longest table of 1024 robots
+MAX_PARTS = 128  # above the longest orders, and the longest table of 1024 robots
 MAX_UNFINISHED = 4  # a bound on memory; a sound fleet has one table and one set of orders
 
 

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 
 from csclust_ros.protocol.answer import Decision
 from csclust_ros.protocol.packet import Entry
-from csclust_ros.protocol.table import NO_COALITION, Basis
+from csclust_ros.protocol.table import NO_COALITION
 
 MAX_NAMED_ROBOTS = 128  # without orders, a larger fleet spares itself the traffic of names
 
@@ -29,11 +29,16 @@ class Teammates:
         table, entries = decided.table, self._latest(heard, counted)
         if not (table and table.from_roster) or decided.coalition == NO_COALITION:
             return []
-        if table.basis is Basis.LIST:
-            rows = map(table.bound.get, range(len(counted)))
-            team = [p for p, row in zip(sorted(counted), rows, strict=True) if row == decided.row]
-        else:  # robots choose for themselves, and say so in the next round
-            team = [p for p, entry in entries.items() if entry.coalition == decided.coalition]
+        rows = {row.id: index for index, row in enumerate(table.rows)}
+
+        def row_of(place: int, entry: Entry) -> int:
+            """A robot that chooses for itself names its coalition in the next round's entry."""
+            if place in table.bound or entry.coalition not in rows:
+                return table.choose(entry[:2], place, entry.coalition, 0)
+            return rows[entry.coalition]
+
+        known = [(place, entries[p]) for place, p in enumerate(sorted(counted)) if p in entries]
+        team = [entry.priority for place, entry in known if row_of(place, entry) == decided.row]
         entries[own.priority] = own
         named = (entries.get(priority) for priority in sorted({*team, own.priority}))
         return [entry.name for entry in named if entry and entry.name]

@@ -13,6 +13,7 @@ from random import Random
 
 import numpy as np
 
+from csclust_ros.protocol.orders import TASK_IDS
 from csclust_ros.protocol.packet import Entry
 from csclust_ros.protocol.table import NO_COALITION, Table, distances, pair_off
 from csclust_ros.settings import MAX_CLUSTERS
@@ -46,7 +47,8 @@ class Ids:
             named.setdefault(entry.coalition, set()).add(entry.priority)
         named.pop(NO_COALITION, None)
         lost = _lost_ids(named, frozenset(priorities.tolist()), last, counted)
-        ids = [number for number in self._members | named if number not in {*lost, *kept.values()}]
+        spoken_for = {*lost, *kept.values()}
+        ids = [n for n in self._members | named if n not in spoken_for and n < TASK_IDS.start]
         held = [(named.get(number, set()), self._members.get(number, set())) for number in ids]
         likeness = np.array(
             [[max(len(g & h) / len(g | h) for h in both) for both in held] for g in groups]

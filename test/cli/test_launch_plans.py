@@ -74,3 +74,20 @@ def test_any_id_gets_a_valid_namespace():
     assert namespaces(["7", "scout_1"]) == ["/r7", "/scout_1"]
     for names in (["7", "r7"], ["a b", "c"], ["a__b", "c"]):
         assert namespaces(names) == ["/robot_0", "/robot_1"]
+
+
+def test_a_fleet_gets_its_orders_each_robot_its_skills_and_the_arena_covers_the_tasks(tmp_path):
+    (tmp_path / "p.csv").write_text("x,y,skills,available\n0,0,a b,true\n1,1,,false\n")
+    (orders := tmp_path / "o.yaml").write_text("tasks: [{name: far, at: [50, 9], robots: 1}]")
+    *robots, _ = processes(
+        launch_plans.fleet(), positions=str(tmp_path / "p.csv"), orders=str(orders)
+    )
+    parsed = [make_parser().parse_args(process.words) for process in robots]
+    first, second = (RobotSettings(**given_settings(options, RobotSettings)) for options in parsed)
+    assert (first.skills, first.available, second.skills, second.available) == (
+        ("a", "b"),
+        True,
+        (),
+        False,
+    )
+    assert first.orders == str(orders) and first.arena[2] > 50

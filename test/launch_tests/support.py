@@ -12,8 +12,9 @@ from csclust_ros.share import share_path
 
 sys.path.append(str(Path(__file__).parents[1]))
 from observer import Observer
+from team_support import save_map, walled
 
-__all__ = ["Observer", "describe", "exit_codes", "shipped"]
+__all__ = ["Observer", "describe", "exit_codes", "save_map", "shipped", "walled"]
 
 
 def shipped(name, **arguments):

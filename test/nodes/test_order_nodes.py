@@ -101,6 +101,9 @@ def test_a_running_swarm_takes_orders(start, csclust, observer):
     latest = observer.coalitions(*names)
     csclust("order", "--clusters", 5, "--wait", 40)
     observer.until(lambda: len({latest[name].id for name in names}) == 5)
+    members = latest_members(observer, "r0")
+    mates = [name for name in names if latest[name].id == latest["r0"].id]
+    observer.until(lambda: members("r0") and members("r0")[0] == mates)
 
 
 def test_with_no_robot_to_answer_the_exit_code_is_one(csclust):

@@ -181,6 +181,28 @@ def test_orders_that_ask_for_nothing_bring_back_plain_coalitions():
     assert (sizes(team.agree()), sizes(team.order({}))) == ([2, 2], [1, 3])
 
 
+def test_a_task_that_has_gone_leaves_its_id_to_no_coalition():
+    team = Team(ROW, {"tasks": [task("a", 1, 5, 3)]})
+    number = team.agree().coalition[0]
+    assert number not in team.order({}).coalition
+    assert team.order({"tasks": [task("a", 29, 5, 1)], "clusters": 2}).tasks == [*[""] * 5, "a"]
+
+
+@pytest.mark.parametrize("orders", [FOUR, {"clusters": 4}, {"needs": {"a": 1}}, {"hold": True}])
+@pytest.mark.parametrize("floor", [None, WALLED])
+def test_robots_on_one_spot_or_in_a_wall_get_teams_and_places_of_their_own(orders, floor):
+    team = Team([(15, 5)] * 8, orders, floor=floor, blur=0, goals=True)
+    assert len(sizes(team.agree())) == orders.get("clusters", 1)
+    goals = list(filter(None, team.goals))
+    assert len(set(goals)) == len(goals) >= 5
+
+
+def test_members_are_known_from_the_first_table():
+    team = Team([(2, 2), (3, 2), (28, 28)])
+    team.agree()
+    assert [sorted(robot.teammates()) for robot in team.robots] == [["0", "1"], ["0", "1"], ["2"]]
+
+
 @pytest.mark.parametrize(
     ("request_", "cause"),
     [
