@@ -15,6 +15,7 @@ MAX_ROBOTS = 1_000_000
 MAX_COORDINATE = 1e15
 PAPER_CLUSTERS = 10
 PARAMETERS_FORMAT = 2
+CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]")  # has no place in a name
 ROS_NAME = r"[A-Za-z](_?[A-Za-z0-9])*"
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import gc
 import importlib
+import io
 import logging
 import os
 import signal
@@ -26,6 +27,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     # Must precede numpy: on matrices this small, BLAS threads only spin.
     os.environ.setdefault("OMP_NUM_THREADS", "1")
     gc.set_threshold(100_000)  # or it walks every imported object again and again
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a task's name may not fit the locale
+        sys.stdout.reconfigure(errors="backslashreplace")
     logging.basicConfig(format="csclust: %(message)s")
     logging.getLogger("csclust_ros").setLevel(logging.INFO)
     interrupt = _Interrupt()

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -15,7 +14,7 @@ from csclust_ros.files.spawn import SPAWN_SUFFIXES, read_spawn
 from csclust_ros.files.table import Table, read_table
 from csclust_ros.files.times import read_times
 from csclust_ros.protocol.packet import MAX_NAME_BYTES
-from csclust_ros.settings import MAX_COORDINATE, words
+from csclust_ros.settings import CONTROL, MAX_COORDINATE, words
 from csclust_ros.simulation.playback import Frame, Recording
 
 MAX_FRAMES = 1_000_000
@@ -26,7 +25,6 @@ ALIASES = {
     "lat": "latitude",
     **dict.fromkeys(("lon", "lng", "long"), "longitude"),
 }
-_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 
 
 def read_positions(path: Path) -> Recording:
@@ -117,7 +115,7 @@ def _ids(table: Table) -> tuple[list[str], np.ndarray]:
     for index, name in enumerate(names):
         if plain and len(name) <= MAX_NAME_BYTES // 4:
             continue
-        if not name or _CONTROL.search(name) or len(name.encode()) > MAX_NAME_BYTES:
+        if not name or CONTROL.search(name) or len(name.encode()) > MAX_NAME_BYTES:
             cause = f"must be one line of at most {MAX_NAME_BYTES} bytes" if name else "is missing"
             raise table.refuse(int((robots == index).argmax()), f"id {cause}")
     return names, robots

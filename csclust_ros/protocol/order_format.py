@@ -22,7 +22,7 @@ from csclust_ros.protocol.orders import (
     Orders,
     Task,
 )
-from csclust_ros.settings import MAX_CLUSTERS, MAX_COORDINATE, Settings, Spec, words
+from csclust_ros.settings import CONTROL, MAX_CLUSTERS, MAX_COORDINATE, Settings, Spec, words
 
 KEYS = ("clusters", "equal_sizes", "needs", "hold", "tasks", "tasks_from_gold")
 MAX_TASK_NAME_BYTES, MAX_SKILL_BYTES = 64, 32
@@ -160,7 +160,9 @@ def _mapping(what: str, value: Any, keys: tuple[str, ...]) -> dict[str, Any]:
 
 
 def _is_line(text: str, most_bytes: int) -> bool:
-    return text.isprintable() and text == text.strip() and 0 < len(text.encode()) <= most_bytes
+    return (
+        not CONTROL.search(text) and text == text.strip() and 0 < len(text.encode()) <= most_bytes
+    )
 
 
 def _plain(value: Any) -> Any:

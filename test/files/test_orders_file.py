@@ -44,7 +44,9 @@ def test_orders_may_ask_for_nothing(tmp_path, text):
     assert orders_of(tmp_path, text).stamp == 0
 
 
-@pytest.mark.parametrize("name", ["007", "no", "1.10", "null", "2027-01-02", "12:30", "Kühlraum"])
+@pytest.mark.parametrize(
+    "name", ["007", "no", "1.10", "null", "2027-01-02", "12:30", "Kühlraum", "👨‍🔬"]
+)
 def test_a_name_stays_text(tmp_path, name):
     text = f"tasks:\n- name: {name}\n  at: [1, 1]\n  needs:\n    {name}: 1\n"
     assert orders_of(tmp_path, text).tasks == (Task(name, (1, 1), 1, ((name, 1),)),)
