@@ -54,12 +54,8 @@ class Goals:
             self.problem = "the robot can reach no free place near its centre"
 
     def _pursue(self, header: Header, now: float, robot: Robot, decided: Decision) -> None:
-        navigator, dispatch, goal, position = (
-            self._navigator,
-            self._dispatch,
-            decided.goal,
-            robot.position,
-        )
+        navigator, dispatch = self._navigator, self._dispatch
+        goal, position, walls = decided.goal, robot.position, robot.fleet.floor
         assert goal and position
         if self._has_arrived(robot, position, goal):
             return
@@ -69,13 +65,7 @@ class Goals:
         self.problem = navigator.obstacle()
         if self.problem or navigator.refused:
             dispatch.retry_soon()
-        walls = robot.fleet.floor
-        if (
-            not self.problem
-            and walls
-            and goal != dispatch.sent
-            and math.isinf(walls.detour(position, goal))
-        ):
+        elif walls and goal != dispatch.sent and math.isinf(walls.detour(position, goal)):
             self.problem = "this robot's map has no path to it, so the leader's map must differ"
         if not self.problem and dispatch.is_due(goal, position, navigator.has_it_in_hand(), now):
             facing = math.atan2(decided.centre[1] - goal[1], decided.centre[0] - goal[0])

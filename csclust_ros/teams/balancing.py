@@ -18,7 +18,7 @@ MOVE, NEED, SEAT, FROZEN_MOVE = 2.0**8, 2.0**16, 2.0**24, 2.0**34
 MAX_STEPS = 30
 SETTLED = 0.999  # a step that leaves more than this of the spread is the last
 START_BUDGET = 5000  # robots times starts, so that a small fleet tries many and a large one few
-MAX_STARTS = 16
+SPREAD_STARTS, MAX_STARTS = 12, 32
 
 
 @dataclass(frozen=True, slots=True)
@@ -91,10 +91,14 @@ def refine(squared: np.ndarray, members: np.ndarray, rules: Rules) -> tuple[floa
 
 
 def random_starts(squared: np.ndarray, count: int, rng: np.random.Generator) -> list[np.ndarray]:
-    """Members (robots, count) of one robot each, drawn far apart as in greedy k-means++."""
+    """Members (robots, count) of one robot each, for each start.
+
+    The first are drawn far apart, as in greedy k-means++. In a tiny fleet those are all alike, so
+    any further ones are drawn evenly.
+    """
     robots, starts = len(squared), []
-    for _ in range(min(max(START_BUDGET // robots, 1), MAX_STARTS)):
-        seeds = [int(rng.integers(robots))]
+    for start in range(min(max(START_BUDGET // robots, 1), MAX_STARTS)):
+        seeds = rng.choice(robots, 1 if start < SPREAD_STARTS else count, replace=False).tolist()
         while len(seeds) < count:
             gaps = squared[seeds].min(axis=0) + np.finfo(float).tiny
             tried = rng.choice(robots, 3, p=gaps / gaps.sum())

@@ -116,6 +116,9 @@ class Listing:
     def _centre(self, number: int) -> Point:
         if number in self._orders.sites:
             return self._orders.sites[number]
+        unchanged = np.array_equal(self._teams == number, self._current == number)
+        if self._orders.hold and unchanged and number in self._last_centres:
+            return self._last_centres[number]
         if (gathering := self._keeps_goal(number)).any():
             return self._last_centres.get(number) or self._floor.centre(self._ends[gathering])
         return self._floor.centre(self._points[self._teams == number])

@@ -167,6 +167,12 @@ def test_a_hold_keeps_members_and_centres_whoever_leads_until_a_reform():
     assert np.ptp(sizes(team.order(reform=True))) <= 1 and not team.host.running[0].orders.hold
 
 
+def test_a_hold_leaves_plain_coalitions_exactly_as_they_are():
+    team = Team(scattered(30), clusters=4)
+    before, held = team.agree(), team.order(hold=True)
+    assert moved(before, held) == 0 and (held.centre == before.centre).all()
+
+
 def test_a_team_is_sent_to_a_point_by_its_id_or_its_task():
     team = Team(ROW, {"tasks": [task("a", 1, 5, 2)], "clusters": 2}, goals=True)
     before = team.agree()
