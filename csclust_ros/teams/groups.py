@@ -30,7 +30,8 @@ SCATTER_COALITIONS = 4
 EVEN_DEVIATION = 2.5  # [separations] an even spread over the bounding box has 2.9, and a bell 2
 RANDOM_SPACING = 0.42  # geometric mean of the way to the nearest of random points, at density 1
 SNUG, SNUG_SHARE = 1 / 3, 0.75  # so many robots, within so many separations of a shared centre
-BUNCHED = 0.7  # robots that stand at under this share of the random spacing are in groups
+BUNCHED = 0.82  # robots that stand at under this share of the random spacing are in groups
+CHANCE_BUNCHING = 0.5  # what chance takes off that share, over the root of their number
 
 
 def automatic_separation(points: np.ndarray, blur: float, detour: float) -> float:
@@ -99,7 +100,7 @@ def is_scatter(points: np.ndarray, labels: np.ndarray, separation: float, lean: 
     by_chance = RANDOM_SPACING * np.sqrt(sides.prod() / len(points))
     nearest = np.partition(distances(points, points), 1, axis=1)[:, 1]
     spacing = np.exp(np.log(nearest.clip(by_chance / 100)).mean())
-    return bool(spacing * lean > BUNCHED * by_chance)
+    return bool(spacing * lean > (BUNCHED - CHANCE_BUNCHING / np.sqrt(len(points))) * by_chance)
 
 
 def means(points: np.ndarray, labels: np.ndarray) -> np.ndarray:

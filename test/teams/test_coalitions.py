@@ -91,3 +91,11 @@ def test_a_large_fleet_in_a_corner_of_its_map_is_not_left_to_the_sketch():
         (600, 2)
     )
     assert ari(truth, Trial(points, 0, arena=Arena(0, 0, 1000, 1000)).round().coalition) == 1
+
+
+def test_a_fleet_that_was_a_scatter_while_it_booted_finds_its_groups():
+    """Ten loose groups, which stand at about two thirds of the spacing of random points."""
+    rng, truth = np.random.default_rng(500_000), np.arange(400) % 10
+    points = 5 + grid(5, 2, 9)[truth] + rng.normal(0, 1.5, (400, 2))
+    *_, last = track([rng.uniform(0, 50, (30, 2)), points], arena=HALL, graph="full", seed=500_000)
+    assert ari(truth, last.labels) > 0.95
