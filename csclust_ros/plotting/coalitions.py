@@ -61,9 +61,10 @@ def draw_centres(axes: Axes, ids: np.ndarray, centres: np.ndarray, behind: bool 
         axes.annotate(
             str(number),
             centre,
-            xytext=(5, 5),
+            xytext=(0, 7),
+            ha="center",
             textcoords="offset points",
-            size=10,
+            size=8,
             weight="bold",
             color=INK,
             path_effects=[withStroke(linewidth=2.5, foreground="white")],
@@ -120,7 +121,7 @@ def _draw_names(
     places, middle = (points - view.low) / view.size.max(), view.inches(0.5)
     # The boxes that are taken, at first by the robots, the centres and the centres' numbers.
     crosses = (centres - view.low) / view.size.max()
-    middles = [*places, *crosses, *(crosses + 2 * DOT)]
+    middles = [*places, *crosses, *(crosses + np.array([0, 2 * DOT]))]
     halves = [np.full(2, DOT)] * len(middles)
     for point, place, name in zip(points, places, names, strict=True):
         name = name if len(name) <= NAME_LETTERS else name[: NAME_LETTERS - 1] + "…"

@@ -61,17 +61,17 @@ def exactness(seed: int, graph: str) -> tuple[float, ...]:
     robots = int(rng.integers(20, 101))
     orders = tasks_at(OPEN.draw(rng, 2), 4, lifter=1, scout=2)
     orders |= {"clusters": 3, "equal_sizes": True, "needs": {"lifter": 1}}
-    skills = rng.permutation(["lifter"] * 5 + ["scout"] * 4 + [""] * (robots - 9))
+    # The tasks come first, and may take four of the lifters.
+    skills = rng.permutation(["lifter"] * 7 + ["scout"] * 4 + [""] * (robots - 11))
     trial = under_orders(seed, OPEN.draw(rng, robots), orders, graph=graph, loss=0.3)
     for robot, skill in zip(trial.robots, skills.tolist(), strict=True):
         robot.member.skills = frozenset([skill])
     decided = trial.round()
     tasks = np.array(decided.tasks)
-    staffed = all(
-        sorted(skills[tasks == name]) == ["", "lifter", "scout", "scout"] for name in "01"
-    )
+    teams = [Counter(skills[tasks == name].tolist()) for name in "01"]
+    staffed = all(team.total() == 4 and team["lifter"] and team["scout"] == 2 for team in teams)
     sizes = list(Counter(decided.coalition[tasks == ""].tolist()).values())
-    supplied = len(set(decided.coalition[skills == "lifter"])) == 5
+    supplied = len(set(decided.coalition[skills == "lifter"])) == 2 + 3
     return (unanimity(decided) == 1 and staffed and supplied and np.ptp(sizes) <= 1,)
 
 
