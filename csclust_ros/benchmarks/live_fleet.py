@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import subprocess
 import time
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -52,6 +53,12 @@ class LiveFleet:
 
     def is_agreed(self) -> bool:
         return all(self.coalitions[row].status == msg.Coalition.AGREED for row in self.alive)
+
+    def have_goals(self) -> bool:
+        """All but the teams of one, which get none."""
+        sizes = Counter(coalition.id for coalition in self.coalitions)
+        pairs = zip(self.coalitions, self.goals, strict=True)
+        return any(self.goals) and all(goals or sizes[own.id] == 1 for own, goals in pairs)
 
     def have_arrived(self) -> bool:
         pairs = zip(self._positions, self.goals, strict=True)

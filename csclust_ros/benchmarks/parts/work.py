@@ -46,17 +46,14 @@ TICK = 0.002  # [s]
 def gathering(map_file: Path, options: list[str]) -> tuple[int, int, float]:
     """Changes of team, further goals, and the longest path from a team's centre to a place."""
     with live_fleet(ASTRIDE_WALLS, map_file, options, speed=2.0) as fleet:
-        fleet.seconds_until(lambda: all(fleet.goals), 120)
+        fleet.seconds_until(fleet.have_goals, 120)
         changes = fleet.changes
         fleet.seconds_until(fleet.have_arrived, 180)
         fleet.wait(20)
-        centres = np.array([(c.centre.x, c.centre.y) for c in fleet.coalitions])
-        ways = Site.of_map(map_file).floor.between(centres, np.array([g[0] for g in fleet.goals]))
-        return (
-            fleet.changes - changes,
-            sum(map(len, fleet.goals)) - len(centres),
-            np.diag(ways).max(),
-        )
+        sent = [(c.centre, g) for c, g in zip(fleet.coalitions, fleet.goals, strict=True) if g]
+        centres = np.array([(centre.x, centre.y) for centre, _ in sent])
+        ways = Site.of_map(map_file).floor.between(centres, np.array([g[0] for _, g in sent]))
+        return fleet.changes - changes, sum(map(len, fleet.goals)) - len(sent), np.diag(ways).max()
 
 
 def under_orders(map_file: Path, seed: int, seconds: float) -> Iterator[Figure]:
