@@ -34,5 +34,14 @@ install(PROGRAMS scripts/csclust DESTINATION bin)
 install(DIRECTORY launch config models DESTINATION share/${PROJECT_NAME}
   PATTERN "__pycache__" EXCLUDE)
 
+if(BUILD_TESTING)
+  find_package(ament_cmake_pytest REQUIRED)
+  # From the build folder, so that Python imports the installed package with its messages.
+  foreach(group IN ITEMS cli decoding files gold nodes plotting protocol simulation teams)
+    ament_add_pytest_test(${group} test/${group}
+      TIMEOUT 1200 WORKING_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
+  endforeach()
+endif()
+
 ament_export_dependencies(rosidl_default_runtime)
 ament_package()

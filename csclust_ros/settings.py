@@ -15,6 +15,7 @@ MAX_ROBOTS = 1_000_000
 MAX_COORDINATE = 1e15
 PAPER_CLUSTERS = 10
 PARAMETERS_FORMAT = 2
+NO_TOPIC = "none"
 CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]")  # has no place in a name
 ROS_NAME = r"[A-Za-z](_?[A-Za-z0-9])*"
 
@@ -149,6 +150,9 @@ class Settings(Checked):
     map_file: str = setting(
         "", str, "A Nav2 map's YAML file. A robot uses it instead of the map topic."
     )
+    keepout_file: str = setting(
+        "", str, "A Nav2 keepout mask's YAML file. A robot uses it instead of the mask's topic."
+    )
     robot_radius: float = setting(
         0.3, float, "Paths and goals stay this far from obstacles.", unit="m", most=100
     )
@@ -191,6 +195,11 @@ class Settings(Checked):
                 "then letters, digits and single underscores"
             )
 
+    @property
+    def has_places(self) -> bool:
+        """Whether the fleet's plane is that of the robots' maps and navigators."""
+        return not self.projection
+
 
 @dataclass(frozen=True, kw_only=True)
 class RobotSettings(Settings):
@@ -207,10 +216,16 @@ class RobotSettings(Settings):
         live=True,
     )
     pose_source: str = setting(
-        "topic", str, "Where the pose comes from: topic or tf.", choices=("topic", "tf")
+        "topic",
+        str,
+        "topic, tf, or gps for a NavSatFix on pose_topic, with arena in degrees.",
+        choices=("topic", "tf", "gps"),
     )
     pose_topic: str = setting(
-        "amcl_pose", str, "Of type PoseWithCovarianceStamped, PoseStamped or Odometry."
+        "auto",
+        str,
+        "Of type PoseWithCovarianceStamped, PoseStamped or Odometry. Of several, the first with a "
+        "publisher counts; auto is amcl_pose and pose, or for gps fix and gps/fix.",
     )
     state_topic: str = setting(
         "",
@@ -229,6 +244,12 @@ class RobotSettings(Settings):
         float,
         "A pose expires after this long; 0 is never, as AMCL is silent at rest.",
         unit="s",
+    )
+    map_topic: str = setting(
+        "auto", str, "auto is map in the robot's namespace, or else /map; none is for open floor."
+    )
+    keepout_topic: str = setting(
+        "auto", str, "Of Nav2's keepout mask; auto looks for keepout_filter_mask in the same way."
     )
     goals: bool = setting(
         False,
@@ -251,6 +272,15 @@ class RobotSettings(Settings):
     goal_interval: float = setting(
         5.0, float, "Least time between goals, unless there are new orders.", unit="s", least=0.1
     )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.pose_source == "gps" and (self.projection or self.map_file):
+            raise InputError("pose_source = gps cannot be used with a projection or a map_file")
+
+    @property
+    def has_places(self) -> bool:
+        return super().has_places and self.pose_source != "gps"
 
 
 def from_format_1(values: dict[str, Any]) -> dict[str, Any]:

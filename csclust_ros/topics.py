@@ -15,7 +15,8 @@ POSE_TYPES = (
     "geometry_msgs/msg/PoseStamped",
     "nav_msgs/msg/Odometry",
 )
-NOT_POSITIONS = ("goal_pose", "initialpose", "goal", "goal_update")  # though of a pose type
+FIX_TYPE = "sensor_msgs/msg/NavSatFix"
+RECORDED_POSITION = "csclust/position"  # in bags only: where a robot took itself to be
 
 
 def shared_topic(fleet: str, name: str) -> str:
@@ -31,7 +32,3 @@ def namespaces(names: Sequence[str]) -> list[str]:
     ):
         return plain
     return [f"/robot_{row}" for row in range(len(names))]
-
-
-def is_position(topic: str, kind: str) -> bool:
-    return kind in POSE_TYPES and topic.rpartition("/")[2] not in NOT_POSITIONS

@@ -1,9 +1,13 @@
 import time
+from array import array
+from collections import defaultdict
 from functools import partial
 
 import rclpy
 from csclust_ros.msg import Coalition
+from diagnostic_msgs.msg import DiagnosticArray
 from geometry_msgs.msg import PoseWithCovarianceStamped
+from nav_msgs.msg import OccupancyGrid
 from rcl_interfaces.srv import SetParameters
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.parameter import Parameter
@@ -20,7 +24,7 @@ class Observer:
         self.node = rclpy.create_node("observer", context=self.context)
         self.executor = SingleThreadedExecutor(context=self.context)
         self.executor.add_node(self.node)
-        self._poses = {}
+        self._latched = {}
 
     def close(self):
         self.executor.shutdown()
@@ -32,25 +36,50 @@ class Observer:
         self.node.create_subscription(kind, topic, messages.append, qos, **options)
         return messages
 
+    def diagnostics(self):
+        """A function that gives every status heard so far."""
+        heard = self.collect(DiagnosticArray, "/diagnostics", 100)
+        return lambda: [status for message in heard for status in message.status]
+
+    def summaries(self):
+        """A dict that always holds each node's latest diagnostic message."""
+        latest = defaultdict(str)
+
+        def keep(array):
+            latest.update((status.hardware_id, status.message) for status in array.status)
+
+        self.node.create_subscription(DiagnosticArray, "/diagnostics", keep, 100)
+        return latest
+
+    def grid(self, topic, cells, resolution, origin=(0, 0)):
+        """Publishes a latched map."""
+        if topic not in self._latched:
+            self._latched[topic] = self.node.create_publisher(OccupancyGrid, topic, LATCHED)
+        grid = OccupancyGrid(data=array("b", cells.astype("int8").tobytes()))
+        grid.header.frame_id, grid.header.stamp = "map", self.node.get_clock().now().to_msg()
+        (grid.info.height, grid.info.width), grid.info.resolution = cells.shape, resolution
+        grid.info.origin.position.x, grid.info.origin.position.y = map(float, origin)
+        self._latched[topic].publish(grid)
+
     def pose(self, name, x, y, frame="map"):
         """Publishes one latched amcl_pose, as AMCL at rest has."""
-        if name not in self._poses:
+        if name not in self._latched:
             topic = f"/{name}/amcl_pose"
-            self._poses[name] = self.node.create_publisher(
+            self._latched[name] = self.node.create_publisher(
                 PoseWithCovarianceStamped, topic, LATCHED
             )
         message = PoseWithCovarianceStamped()
         message.header.frame_id, position = frame, message.pose.pose.position
         position.x, position.y = float(x), float(y)
-        self._poses[name].publish(message)
+        self._latched[name].publish(message)
 
-    def coalitions(self, *names):
+    def coalitions(self, *names, within=""):
         """A dict that always holds each robot's latest Coalition."""
         latest = {name: Coalition(id=-2, status=255) for name in names}
         for name in names:
             keep = partial(latest.__setitem__, name)
             self.node.create_subscription(
-                Coalition, f"/{name}/coalition", lambda m, keep=keep: keep(m), LATCHED
+                Coalition, f"{within}/{name}/coalition", lambda m, keep=keep: keep(m), LATCHED
             )
         return latest
 

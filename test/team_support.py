@@ -20,7 +20,7 @@ def walled(door=True):
     free = np.ones((300, 300), bool)
     free[:, 149:151] = False
     free[270:280] |= door
-    return FloorMap(free, 0.1, (0, 0, 0))
+    return FloorMap(free, 0.1, (0, 0))
 
 
 WALLED = Floor(walled(), 0.3)
@@ -30,7 +30,7 @@ def save_map(folder, floor_map):
     rows, columns = floor_map.free.shape
     pixels = (254 * floor_map.free[::-1]).astype(np.uint8).tobytes()
     (folder / "map.pgm").write_bytes(f"P5 {columns} {rows} 255\n".encode() + pixels)
-    described = f"resolution: {floor_map.resolution}\norigin: {list(floor_map.origin)}\n"
+    described = f"resolution: {floor_map.resolution}\norigin: {[*floor_map.origin, 0]}\n"
     (folder / "map.yaml").write_text(f"image: map.pgm\n{described}free_thresh: 0.2\n")
     return folder / "map.yaml"
 

@@ -14,7 +14,8 @@ from tqdm import tqdm
 from csclust_ros.cli.parser import given_settings
 from csclust_ros.cli.ros import ros_running
 from csclust_ros.errors import InputError
-from csclust_ros.files.bag_reader import is_bag, read_bag_positions
+from csclust_ros.files.bag_positions import read_bag_positions
+from csclust_ros.files.bag_reader import is_bag
 from csclust_ros.files.bag_writer import open_bag
 from csclust_ros.files.geography import Geography
 from csclust_ros.files.orders import in_metres, read_orders
@@ -55,7 +56,7 @@ def swarm(options: Namespace) -> None:
         bag = stack.enter_context(open_bag(options.record)) if options.record else None
         from csclust_ros.nodes.swarm import Swarm
 
-        nodes = Swarm(context, run.robots, bool(options.markers), bag)
+        nodes = Swarm(context, run.robots, run.space, bool(options.markers), bag)
         summary = run.over(nodes, nodes.publish)
     print(summary)
 
@@ -66,7 +67,7 @@ class Run:
     def __init__(self, options: Namespace, most_robots: int, stack: ExitStack) -> None:
         settings, self._options = _settings(options), options
         self._graph = parse_graph(options.graph)
-        recording, self.fleet, self._orders, self._space = _scene(options, settings)
+        recording, self.fleet, self._orders, self.space = _scene(options, settings)
         check_run(recording, self.fleet, self._orders)
         self._recording = recording.for_rounds(options.rounds or len(recording.frames))
         names, first = self._recording.names, self._recording.frames[0]
@@ -89,12 +90,12 @@ class Run:
             described = {name: getattr(options, name) for name in ("graph", "loss", "seed")}
             described["settings"] = asdict(self.fleet.settings)
             names, with_tasks = self._recording.names, self._orders.has_tasks
-            results = written(results, self._folder, names, described, self._space, with_tasks)
+            results = written(results, self._folder, names, described, self.space, with_tasks)
         for last in tqdm(results, "rounds", len(frames), leave=False, disable=None):
             publish(last)
         title = f"After {len(frames)} round{'s' * (len(frames) > 1)}: {headline(last)}"
         traffic = "Traffic: {:,} packets, {:,} scalars, {:,} bytes".format(*astuple(last.traffic))
-        return "\n".join([title, traffic, *coalition_lines(last, self._space)])
+        return "\n".join([title, traffic, *coalition_lines(last, self.space)])
 
     def _log_start(self) -> None:
         names, settings, arena = self._recording.names, self.fleet.settings, self.fleet.arena
@@ -103,11 +104,11 @@ class Run:
             *(len(names), *astuple(arena), settings.blur),
             *(settings.clusters or "auto", settings.sketch_size),
         )
-        if isinstance(self._space, Geography):
+        if isinstance(self.space, Geography):
             message = "lengths are in metres, from longitude %.6f and latitude %.6f"
-            log.info(message, self._space.longitude, self._space.latitude)
-        elif self._space and self._space.warning:
-            log.warning("%s", self._space.warning)
+            log.info(message, self.space.longitude, self.space.latitude)
+        elif self.space and self.space.warning:
+            log.warning("%s", self.space.warning)
         frames = {id(frame): frame for frame in self._recording.frames}.values()
         rows = np.unique(np.concatenate([f.rows[~arena.contains(f.points)] for f in frames]))
         if len(rows):
@@ -126,10 +127,14 @@ def _scene(options: Namespace, settings: Settings) -> tuple[Recording, Fleet, Or
     projection = read_projection(settings.projection) if settings.projection else None
     orders, floor_map = read_orders(settings.orders), given_map(settings)
     space: Space = projection
+    if options.pose_topics and not (path and is_bag(path)):
+        raise InputError("--pose-topics is given, but POSITIONS is not a bag")
     if not path:
         recording = None
     elif is_bag(path):
-        recording = read_bag_positions(path, settings.frame, projection)
+        recording, space = read_bag_positions(
+            path, settings.frame, projection, options.pose_topics, options.every or 1.0, bounds
+        )
     elif projection:
         recording = read_projected(path, projection)
     else:

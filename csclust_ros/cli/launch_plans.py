@@ -7,6 +7,7 @@ import os
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import astuple, dataclass, field
+from datetime import datetime
 from pathlib import Path
 
 from csclust_ros.cli.options import add_swarm_options
@@ -14,7 +15,7 @@ from csclust_ros.cli.parser import Parser
 from csclust_ros.errors import InputError
 from csclust_ros.files.documents import read_yaml
 from csclust_ros.files.orders import read_orders
-from csclust_ros.files.parameters import read_parameters
+from csclust_ros.files.parameters import parameter_sections, read_parameters
 from csclust_ros.files.positions import read_positions
 from csclust_ros.files.setting_up import fitted_arena
 from csclust_ros.gold.settings import (
@@ -24,12 +25,25 @@ from csclust_ros.gold.settings import (
     check_gold_parameters,
     listed,
 )
-from csclust_ros.settings import RobotSettings, Spec
+from csclust_ros.settings import NO_TOPIC, RobotSettings, Spec
 from csclust_ros.share import share_path
 from csclust_ros.simulation.playback import Recording
-from csclust_ros.topics import namespaces, shared_topic
+from csclust_ros.topics import (
+    GOLD_AGGREGATOR_NAME,
+    GOLD_CLIENT_NAME,
+    NODE_NAME,
+    namespaces,
+    shared_topic,
+)
 
-DEMO_DOMAIN_ID = "87"
+# A demo has a domain, names and a fleet of its own, so that it cannot reach a real robot.
+DEMO_DOMAIN_ID, DEMO_NAME = "87", "demo"
+CYCLONE_PROCESSES = 10
+CYCLONE_NOTE = (
+    "This starts {} processes, but on localhost Cyclone DDS may allow only ten in all. "
+    "If they find no free participant index, use swarm.launch.py, or set CYCLONEDDS_URI to "
+    "'<Discovery><MaxAutoParticipantIndex>40</MaxAutoParticipantIndex></Discovery>'."
+)
 MAX_PROCESS_ROBOTS = 24  # localhost discovery finds at most 32 processes, the user's tools included
 
 Values = Mapping[str, str]
@@ -48,8 +62,32 @@ class Process:
 
 @dataclass(frozen=True, slots=True)
 class Plan:
+    name: str
     arguments: Arguments
     processes: Callable[[Values], list[Process]]
+
+    def start(self, given: Values) -> tuple[list[Process], list[str]]:
+        """The processes, and what the user should know before they start."""
+        values, notes = dict(given), []
+        if (path := values["params_file"]) and _is_for_other_nodes(Path(path)):
+            values["params_file"] = self.arguments["params_file"][0]
+            notes.append(f"csclust leaves {path} alone, since it has only other nodes' settings.")
+        if values["record"].lower() in ("true", "false"):  # a bringup file's own switch
+            dated = f"csclust_{datetime.now():%Y-%m-%d_%H-%M-%S-%f}"
+            values["record"] = dated * _is_true(values, "record")
+            notes += [f"csclust records to {dated}."] * bool(values["record"])
+        if "domain_id" in values:
+            values["namespace"] = f"{values['namespace']}/{DEMO_NAME}".removeprefix("/")
+            values["fleet"] = values["fleet"] or DEMO_NAME
+            notes.append(
+                f"To talk to this demo, set ROS_DOMAIN_ID={values['domain_id']} and give "
+                f"csclust order --fleet {values['fleet']}. Its robots are in {values['namespace']}."
+            )
+        processes = self.processes(values)
+        is_cyclone = os.environ.get("RMW_IMPLEMENTATION") == "rmw_cyclonedds_cpp"
+        if is_cyclone and "domain_id" in values and len(processes) >= CYCLONE_PROCESSES:
+            notes.append(CYCLONE_NOTE.format(len(processes)))
+        return processes, notes
 
 
 def robot() -> Plan:
@@ -62,11 +100,12 @@ def robot() -> Plan:
         return [node, *_recorder(values, {})]
 
     remap = ("true", "Read tf in the robot's namespace, as Nav2 does; false for one shared /tf.")
-    return Plan(_arguments(actions) | {"remap_tf": remap}, processes)
+    return Plan("robot", _arguments(actions) | {"remap_tf": remap}, processes)
 
 
 def fleet(default_parameters: str = "") -> Plan:
-    actions = [a for a in Parser().add_settings(RobotSettings) if a.dest != "robot_id"]
+    fixed = ("robot_id", "goal_interface")
+    actions = [a for a in Parser().add_settings(RobotSettings) if a.dest not in fixed]
 
     def processes(values: Values) -> list[Process]:
         recording = read_positions(Path(values["positions"])).for_rounds(1)
@@ -76,6 +115,9 @@ def fleet(default_parameters: str = "") -> Plan:
                 "processes of their own: use swarm.launch.py"
             )
         settings, words = _settings(values), ["robot", *_words(actions, values)]
+        words.append("--goal-interface=topic")  # which is all that csclust drive follows
+        if settings.map_topic == "auto":  # a map on /map would be of some other place
+            words.append(f"--map-topic={NO_TOPIC}")
         if not (settings.arena or settings.map_file or settings.projection):
             tight = fitted_arena(recording.points, read_orders(settings.orders).sites.values())
             margins = [0.1 * tight.side * sign for sign in (-1, -1, 1, 1)]
@@ -92,13 +134,14 @@ def fleet(default_parameters: str = "") -> Plan:
         ]
         driving = ["drive", os.path.abspath(values["positions"]), f"--frame={settings.frame}"]
         driving += [f"--map-file={settings.map_file}", f"--robot-radius={settings.robot_radius}"]
+        driving.append(f"--keepout-file={settings.keepout_file}")
         bodies = Process(driving, prefix, _ros_args(values), isolation)
         return [*_recorder(values, isolation), *robots, bodies, *_viewer(values, isolation)]
 
     positions = (str(share_path("config/demo_robots.csv")), "A table with id, x and y.")
     arguments = _arguments(actions) | _demo_arguments() | {"positions": positions}
     arguments["params_file"] = default_parameters, arguments["params_file"][1]
-    return Plan(arguments, processes)
+    return Plan("fleet", arguments, processes)
 
 
 def gather() -> Plan:
@@ -115,7 +158,7 @@ def swarm() -> Plan:
         host = Process(words, values["namespace"], _ros_args(values), domain)
         return [host, *_viewer(values, isolation)]
 
-    return Plan(_arguments(actions) | _demo_arguments(), processes)
+    return Plan("swarm", _arguments(actions) | _demo_arguments(), processes)
 
 
 def gold() -> Plan:
@@ -137,7 +180,7 @@ def gold() -> Plan:
             started.append(
                 Process(["gold-aggregator", *_words(aggregator, values)], prefix, ros_args)
             )
-        return started + _viewer(values, {}, gold=True)
+        return _recorder(values, {}) + started + _viewer(values, {}, gold=True)
 
     arguments = _arguments(client + aggregator) | {
         "clients": ("", "A namespace for each client to start, with commas between."),
@@ -146,8 +189,7 @@ def gold() -> Plan:
         "params_file": ("", "Settings, as in docs/gold.md. Arguments given here win."),
         "rviz": _demo_arguments()["rviz"],
     }
-    del arguments["record"]
-    return Plan(arguments, processes)
+    return Plan("gold", arguments, processes)
 
 
 def _own(recording: Recording, row: int) -> list[str]:
@@ -166,13 +208,13 @@ def _arguments(actions: list[argparse.Action]) -> Arguments:
         "use_sim_time": ("", "Follow /clock."),
         "params_file": ("", "Settings, as config/defaults.yaml. Arguments given here win."),
         "log_level": ("info", "debug, info, warn or error."),
-        "record": ("", "A new folder to record the rounds to, as a bag."),
+        "record": ("", "A new folder to record a bag to; true names one after the time."),
     }
 
 
 def _demo_arguments() -> Arguments:
     return {
-        "domain_id": (os.environ.get("ROS_DOMAIN_ID", DEMO_DOMAIN_ID), "The DDS domain."),
+        "domain_id": (DEMO_DOMAIN_ID, "The DDS domain, whatever ROS_DOMAIN_ID is."),
         "rviz": ("false", "Also start RViz."),
     }
 
@@ -193,6 +235,17 @@ def _words(actions: list[argparse.Action], values: Values) -> list[str]:
         else:
             words.append(f"{options[0]}={value}")
     return words
+
+
+def _is_for_other_nodes(path: Path) -> bool:
+    """As Nav2's file is, which an included launch file inherits under the same name."""
+    sections = parameter_sections(path)
+    names = {section.rpartition("/")[2] for section in sections}
+    if names <= {"*", "**"} or names & {NODE_NAME, GOLD_CLIENT_NAME, GOLD_AGGREGATOR_NAME}:
+        return False
+    for_all = {key for name, values in sections.items() if name.endswith("*") for key in values}
+    for_all -= {"use_sim_time", "format"}
+    return not (for_all and for_all <= (RobotSettings.specs() | GoldSettings.specs()).keys())
 
 
 def _is_true(values: Values, name: str) -> bool:

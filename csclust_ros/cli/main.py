@@ -11,13 +11,17 @@ import signal
 import sys
 from argparse import Namespace
 from collections.abc import Sequence
+from contextlib import suppress
 
 from csclust_ros.cli.options import make_parser
 from csclust_ros.errors import InputError
 
 BAD_INPUT = 2
 INTERRUPTED = 130
-STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
+STOP_SIGNALS = [signal.SIGINT, signal.SIGTERM]
+# A closed terminal sends SIGHUP, unless nohup has switched that off.
+if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
+    STOP_SIGNALS.append(signal.SIGHUP)
 NODES = ("robot", "swarm", "drive", "record", "gold-client", "gold-aggregator")
 
 
@@ -44,7 +48,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except BaseException as error:
         # An interrupt inside an extension's import comes out as some other error.
         if interrupt.came:
-            print("csclust: interrupted", file=sys.stderr)
+            with suppress(OSError):  # the terminal may have gone
+                print("csclust: interrupted", file=sys.stderr)
             # Being stopped is how a node ends, unless it was asked for results that it now lacks.
             is_node = options.command in NODES and not getattr(options, "out", None)
             return 0 if is_node else INTERRUPTED

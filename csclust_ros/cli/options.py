@@ -30,6 +30,8 @@ def make_parser() -> Parser:
     status = command("status", "ros", "Print a running fleet's coalitions, or why it has none.")
     status.add_argument("--fleet", help="Only this fleet.")
     status.add_number("--wait", 4.5, (0.0, 600), "SECONDS", "How long to listen.")
+    status.add_number("--forget", 3600.0, (0.0, 10**9), "SECONDS", "A robot lost for this long.")
+    status.add_argument("--json", action="store_true", help="Print one JSON object.")
 
     order = command(
         "order", "order", "Give a running fleet orders, and wait until it acts on them."
@@ -52,10 +54,12 @@ def make_parser() -> Parser:
     drive = command("drive", "ros", "Run kinematic robots that report poses and follow goal_pose.")
     drive.add_argument("positions", type=Path, metavar="POSITIONS", help="Where they start.")
     drive.add_argument("--frame", default="map", help="Of their poses. Default: map.")
-    drive.add_settings(Settings, ["map_file", "robot_radius"])
+    drive.add_settings(Settings, ["map_file", "keepout_file", "robot_radius"])
     drive.add_number("--speed", 0.5, (0.0, 1000), "M/S", "Of every robot.")
 
-    record = command("record", "ros", "Record a running fleet's packets, decisions and poses.")
+    record = command(
+        "record", "ros", "Record a running fleet's packets, decisions, orders and poses."
+    )
     record.add_argument("bag", type=Path, metavar="DIR", help="A new folder.")
 
     replay = command("replay", "replay", "Recompute a bag's rounds, and report what differs.")
@@ -127,6 +131,14 @@ def add_fleet_options(parser: Parser) -> list[argparse.Action]:
             metavar="POSITIONS",
             help="A table with x and y, and optionally id and t; or a bag. Default: generated.",
         ),
+        add(
+            "--pose-topics",
+            nargs="+",
+            default=(),
+            metavar="TOPIC",
+            help="In a bag, the topics that are each one robot; * stands for any text.",
+        ),
+        add_number("--every", None, (1e-6, 1e9), "SECONDS", "Between frames. For a bag: 1."),
         add_number("--robots", 1000, (1, MAX_ROBOTS), "N", "Size of the generated scene."),
         add(
             "--graph",

@@ -2,15 +2,19 @@
 
 from __future__ import annotations
 
+import json
 from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import asdict
 from typing import Any
 
 from csclust_ros.cli.parser import given_settings
-from csclust_ros.errors import InputError
+from csclust_ros.errors import InputError, printable
 from csclust_ros.gold.settings import GoldSettings
 from csclust_ros.settings import RobotSettings, Settings
+
+UNWELL = 1
 
 
 @contextmanager
@@ -23,9 +27,11 @@ def ros_running(options: Namespace) -> Iterator[Any]:
             f"{options.command} needs ROS 2 and this package's messages ({error}): build with "
             'colcon and source the workspace, or pip install ".[ros]" with a C++ compiler'
         ) from None
+    from csclust_ros.cli.ros_arguments import as_text
+
     if getattr(options, "discovery", "environment") == "localhost":
         runtime.keep_discovery_on_localhost()
-    with runtime.ros_context(options.ros_args) as context:
+    with as_text(options.ros_args) as ros_args, runtime.ros_context(ros_args) as context:
         yield context
 
 
@@ -69,21 +75,31 @@ def gold_client(options: Namespace) -> None:
     with ros_running(options) as context:
         from csclust_ros.gold.nodes.client import ClientNode
 
-        _spin(ClientNode(context, given_settings(options, GoldSettings)))
+        node = ClientNode(context, given_settings(options, GoldSettings))
+        _spin(node)
 
 
 def gold_aggregator(options: Namespace) -> None:
     with ros_running(options) as context:
         from csclust_ros.gold.nodes.aggregator import AggregatorNode
 
-        _spin(AggregatorNode(context, given_settings(options, GoldSettings)))
+        node = AggregatorNode(context, given_settings(options, GoldSettings))
+        _spin(node)
 
 
-def status(options: Namespace) -> None:
+def status(options: Namespace) -> int:
     with ros_running(options) as context:
-        from csclust_ros.nodes.status import describe_fleet
+        from csclust_ros.nodes.status import describe, listen
 
-        print("\n".join(describe_fleet(context, options.fleet, options.wait)))
+        fleets, advice = listen(context, options.fleet, options.wait, options.forget)
+    is_well = bool(fleets) and not any(fleet.problems or fleet.lost for fleet in fleets)
+    if options.json:
+        report = {"ok": is_well, "fleets": list(map(asdict, fleets)), "advice": advice}
+        print(json.dumps(report, indent=2))
+    else:
+        lines = advice + [line for fleet in fleets for line in describe(fleet)]
+        print("\n".join(map(printable, lines)))
+    return 0 if is_well else UNWELL
 
 
 def _spin(node: Any) -> None:

@@ -19,8 +19,8 @@ import numpy as np
 
 from csclust_ros.decoding.queue import DecodeQueue
 from csclust_ros.decoding.selection import make_decoder
-from csclust_ros.files.bag_reader import Track
-from csclust_ros.files.bag_rounds import RecordedFleet, RoundPackets, estimates_of
+from csclust_ros.files.bag_positions import Track
+from csclust_ros.files.bag_rounds import RecordedFleet, RoundPackets, estimates_of, read_fleets
 from csclust_ros.protocol.answer import Decoded, Status
 from csclust_ros.protocol.packet import Packet, rounds_ahead
 from csclust_ros.protocol.roster import MAX_ENTRIES, digest_of
@@ -38,8 +38,16 @@ class Audit:
 
 
 def audit_bag(path: Path, decoder: str) -> Audit:
-    recorded = RecordedFleet(path, decoder)
-    auditor, audit = Auditor(recorded), Audit(rounds=len(recorded.rounds))
+    fleets = read_fleets(path, decoder)
+    audit = Audit(rounds=sum(len(recorded.rounds) for recorded in fleets))
+    tables = (t for fleet in fleets for heard in fleet.rounds.values() for t in heard.tables)
+    listed = {(row.id, *row.centre) for t in tables if t.basis >= Basis.LIST for row in t.rows}
+    for recorded in fleets:
+        _audit(recorded, Auditor(recorded, listed), audit)
+    return audit
+
+
+def _audit(recorded: RecordedFleet, auditor: Auditor, audit: Audit) -> None:
     for topic, _, time, decision in recorded.decisions:
         if decision.id < 0:
             continue
@@ -53,17 +61,15 @@ def audit_bag(path: Path, decoder: str) -> Audit:
             audit.differences.append(
                 f"round {decision.round}, robot {decision.robot_id!r}: {fault}"
             )
-    return audit
 
 
 class Auditor:
-    def __init__(self, recorded: RecordedFleet) -> None:
-        self._recorded, fleet = recorded, recorded.fleet
+    def __init__(self, recorded: RecordedFleet, listed: set[tuple[int, float, float]]) -> None:
+        """`listed` are the ids and centres of teams under orders, in any of the bag's tables."""
+        self._recorded, self._listed, fleet = recorded, listed, recorded.fleet
         self._decoder = DecodeQueue(fleet, make_decoder(fleet))
         self._separation = fleet.sketch_separation * fleet.arena.side
         self._tolerance = SAME_PLACE * fleet.arena.side
-        tables = (table for heard in recorded.rounds.values() for table in heard.tables)
-        self._listed = {(r.id, *r.centre) for t in tables if t.basis >= Basis.LIST for r in t.rows}
         self._true_decodes: dict[int, Decoded] = {}
         self._table_faults: dict[tuple[int, Table], str] = {}
         self._incomplete = set(recorded.joined_late.values())  # rounds that lack a measurement

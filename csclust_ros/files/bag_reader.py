@@ -1,31 +1,29 @@
-"""Reads rosbag2: MCAP or SQLite, a folder or a lone file."""
+"""The messages of a bag: rosbag2 in MCAP or SQLite, as a folder or a lone file, or ROS 1's."""
 
 from __future__ import annotations
 
 import logging
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
-from dataclasses import dataclass
+import struct
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, suppress
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
-
-import numpy as np
 
 from csclust_ros.errors import InputError
 from csclust_ros.files.bag_writer import NO_ROSBAGS, typestore
-from csclust_ros.files.projection import Projection, axis_places
-from csclust_ros.protocol.packet import check_id
-from csclust_ros.settings import MAX_COORDINATE
-from csclust_ros.simulation.playback import Frame, Recording
-from csclust_ros.topics import is_position
 
-STORAGE_SUFFIXES = (".mcap", ".db3")
-MAX_POSES_IN_FRAMES = 20_000_000
-ROOT_ID = "root"
+STORAGE_SUFFIXES = (".mcap", ".db3", ".bag")
 EMPTY_STRING = b"\1\0\0\0\0"  # in CDR
+MCAP_MAGIC = b"\x89MCAP0\r\n"
+MCAP_RECORD = struct.Struct("<BQ")  # its kind, and the length of what follows
+MCAP_DATA = (1, 3, 4, 5, 6, 7, 9, 12)  # the kinds of record that come before a file's index
+MCAP_FOOTER = MCAP_RECORD.pack(2, 20) + bytes(20) + MCAP_MAGIC  # of a file with no index
+REPAIR = "if a crash cut it short, repair it with ros2 bag reindex or rosbag reindex"
 
 log = logging.getLogger(__name__)
+Wanted = Callable[[str, str], bool]  # of a topic and its type
+Stored = Iterator[tuple[Any, int, bytes]]  # as rosbags gives them: connection, time and data
 
 
 class Entry(NamedTuple):
@@ -35,57 +33,102 @@ class Entry(NamedTuple):
     message: Any  # bytes for a Packet
 
 
-@dataclass(frozen=True, slots=True)
-class Track:
-    topic: str
-    frame: str
-    nanoseconds: np.ndarray  # (poses,), rising
-    places: np.ndarray  # (poses, 3)
-
-    @property
-    def points(self) -> np.ndarray:
-        return self.places[:, :2]
-
-    def latest(self, nanoseconds: np.ndarray) -> np.ndarray:
-        """The index of the last pose at or before each time, or -1."""
-        return np.searchsorted(self.nanoseconds, nanoseconds, side="right") - 1
-
-
 def is_bag(path: Path) -> bool:
     return path.is_dir() or path.suffix in STORAGE_SUFFIXES
 
 
-def read_bag(path: Path, wanted: Callable[[str, str], bool]) -> Iterator[Entry]:
-    """The messages of the (topic, type) pairs that are `wanted`."""
+def read_bag(path: Path, wanted: Wanted) -> Iterator[Entry]:
     try:
-        from rosbags.rosbag2 import Reader
+        from rosbags.typesys import Stores, get_typestore
     except ImportError:
         raise InputError(NO_ROSBAGS) from None
     if not path.exists():
         raise InputError(f"{path} does not exist")
-    # A crash leaves no metadata.yaml, but the storage files may still be readable.
-    unfinished = path.is_dir() and not (path / "metadata.yaml").exists()
-    parts = (
-        sorted(f for f in path.iterdir() if f.suffix in STORAGE_SUFFIXES) if unfinished else [path]
-    )
-    if not parts:
-        raise InputError(f"{path} is a directory with no bag in it")
-    types = typestore()
-    for part in parts:
+    is_ros1 = path.suffix == ".bag" and path.is_file()
+    types = get_typestore(Stores.ROS1_NOETIC) if is_ros1 else typestore()
+    try:
+        for connection, time, data in (_ros1 if is_ros1 else _ros2)(path, wanted):
+            topic, kind = f"/{connection.topic.lstrip('/')}", connection.msgtype
+            read = types.deserialize_ros1(data, kind) if is_ros1 else _message(types, data, kind)
+            yield Entry(topic, kind, time, read)
+    except InputError:
+        raise
+    except Exception as error:  # each storage format and codec has errors of its own
+        raise InputError(f"{path} is not a whole bag ({error}): {REPAIR}") from None
+
+
+def _ros1(path: Path, wanted: Wanted) -> Stored:
+    from rosbags.rosbag1 import Reader
+
+    with Reader(path) as reader:
+        yield from _messages(reader.messages, reader.connections, wanted)
+
+
+def _ros2(path: Path, wanted: Wanted) -> Stored:
+    from rosbags.rosbag2 import Reader
+
+    with ExitStack() as stack:
         try:
-            with Reader(part) as reader:
-                connections = [c for c in reader.connections if wanted(c.topic, c.msgtype)]
-                for connection, time, data in reader.messages(connections) if connections else ():
-                    kind = connection.msgtype
-                    yield Entry(connection.topic, kind, time, _message(types, bytes(data), kind))
-        except Exception as error:  # each storage format and codec has errors of its own
-            raise InputError(
-                f"{part} is not a whole bag ({error}): if a crash cut it short, "
-                "repair it with mcap recover or ros2 bag reindex"
-            ) from None
+            reader: Any = stack.enter_context(Reader(path))
+        except Exception as error:
+            yield from _unfinished(path, wanted, error)
+            return
+        # rosbags would pass over a topic whose QoS in metadata.yaml is not that in its storage.
+        storages = reader.storage.storages if path.is_dir() else [reader]
+        connections = [connection for storage in storages for connection in storage.connections]
+        yield from _messages(reader.messages, connections, wanted)
+
+
+def _messages(
+    read: Callable[[list[Any]], Stored], connections: list[Any], wanted: Wanted
+) -> Stored:
+    chosen = [c for c in connections if wanted(c.topic, c.msgtype)]
+    yield from read(chosen) if chosen else ()
+
+
+def _unfinished(path: Path, wanted: Wanted, error: Exception) -> Stored:
+    """A crash or a full disk leaves no metadata.yaml, and an MCAP file with no end."""
+    from rosbags.rosbag2 import Reader
+
+    if path.is_dir():
+        parts = [file for file in path.iterdir() if file.suffix in (".mcap", ".db3")]
+        if not parts and (path / "metadata.yaml").exists():
+            raise error
+        if not parts:
+            raise InputError(f"{path} is a directory with no bag in it")
+        log.warning("%s was not closed properly, so its storage files are read as they are", path)
+        for part in sorted(parts, key=lambda file: (len(file.name), file.name)):
+            yield from _ros2(part, wanted) if part.stat().st_size or len(parts) == 1 else ()
+        return
+    if path.suffix != ".mcap":
+        raise error
+    with TemporaryDirectory() as folder:
+        if not _copy_whole_records(path, mended := Path(folder, path.name)):
+            raise error
+        log.warning("%s is cut short, and is read up to there", path)
+        with Reader(mended) as reader:
+            storage: Any = reader.storage
+            yield from _messages(storage.messages_scan, reader.connections, wanted)
+
+
+def _copy_whole_records(source: Path, target: Path) -> bool:
+    """As an MCAP file with an end. Returns whether there were any but its header."""
+    left, count = source.stat().st_size - len(MCAP_MAGIC), 0
+    with source.open("rb") as cut, target.open("wb") as whole:
+        whole.write(cut.read(len(MCAP_MAGIC)))
+        while left >= MCAP_RECORD.size:
+            kind, length = MCAP_RECORD.unpack(start := cut.read(MCAP_RECORD.size))
+            left -= MCAP_RECORD.size + length
+            if left < 0 or kind not in MCAP_DATA:
+                break
+            whole.write(start + cut.read(length))
+            count += 1
+        whole.write(MCAP_FOOTER)
+    return count > 1
 
 
 def _message(types: Any, data: bytes, kind: str) -> Any:
+    data = bytes(data)
     if kind == "csclust_ros/msg/Packet":
         return data
     if kind == "csclust_ros/msg/Coalition":
@@ -93,63 +136,3 @@ def _message(types: Any, data: bytes, kind: str) -> Any:
             return types.deserialize_cdr(data, kind)
         data += bytes(-len(data) % 4) + EMPTY_STRING  # in a bag of format 1 it ends before its task
     return types.deserialize_cdr(data, kind)
-
-
-def read_tracks(path: Path, frame: str, entries: Iterable[Entry]) -> dict[str, Track]:
-    """One track for each namespace with a pose topic, in `frame` where there is a choice."""
-    poses: defaultdict[tuple[str, str], list[tuple[int, float, float, float]]] = defaultdict(list)
-    for topic, _, time, message in entries:
-        place = getattr(message.pose, "pose", message.pose).position
-        if not (abs(place.x) <= MAX_COORDINATE and abs(place.y) <= MAX_COORDINATE):
-            raise InputError(f"{path}: {topic} at {time / 1e9:.3f} s is ({place.x}, {place.y})")
-        poses[topic, message.header.frame_id.lstrip("/")].append((time, place.x, place.y, place.z))
-    tracks: dict[str, Track] = {}
-    for topic, named in sorted(poses, key=lambda key: (key[1] != frame, "amcl" not in key[0], key)):
-        times, *xyz = map(
-            np.array, zip(*sorted(poses[topic, named], key=lambda p: p[0]), strict=True)
-        )
-        tracks.setdefault(
-            topic.rpartition("/")[0], Track(topic, named, times, np.stack(xyz, axis=1))
-        )
-    # /r0/odometry/filtered is r0's odometry, not another robot.
-    return {
-        namespace: track
-        for namespace, track in sorted(tracks.items())
-        if not (
-            track.topic.endswith("/odometry/filtered") and namespace.rpartition("/")[0] in tracks
-        )
-    }
-
-
-def read_bag_positions(path: Path, frame: str, projection: Projection | None = None) -> Recording:
-    """One frame a second from each robot's latest pose, starting at the first."""
-    axes = axis_places(projection.columns, str(path)) if projection else [0, 1]
-    by_namespace = read_tracks(path, frame, read_bag(path, is_position))
-    if not by_namespace:
-        raise InputError(f"{path} has no PoseStamped, PoseWithCovarianceStamped or Odometry poses")
-    for track in [track for track in by_namespace.values() if track.frame != frame][:1]:
-        log.warning(
-            "%s is in the frame %r, and is used as if in %r", track.topic, track.frame, frame
-        )
-    ordered = sorted(by_namespace, key=lambda namespace: by_namespace[namespace].nanoseconds[0])
-    names, tracks = [n.lstrip("/") or ROOT_ID for n in ordered], [by_namespace[n] for n in ordered]
-    for name in names:
-        check_id(name)
-    first, last = int(tracks[0].nanoseconds[0]), max(int(t.nanoseconds[-1]) for t in tracks)
-    # The last frame is late enough that every robot is in it.
-    count = 1 + max((last - first) // 10**9, -((first - int(tracks[-1].nanoseconds[0])) // 10**9))
-    if count * len(tracks) > MAX_POSES_IN_FRAMES or count > 1_000_000:
-        raise InputError(f"{path} spans {count:,} s with {len(tracks)} robots, which is too much")
-    times = first + 10**9 * np.arange(count)
-    latest = np.stack([track.latest(times) for track in tracks], axis=1)
-    states = np.stack([t.places[latest[:, row]][:, axes] for row, t in enumerate(tracks)], axis=1)
-    points = projection.to_plane(states) if projection else states
-    if not (np.abs(points) <= MAX_COORDINATE).all():
-        raise InputError(
-            f"{path} has a pose that is projected beyond {MAX_COORDINATE:g}, or to NaN"
-        )
-    frames = [
-        Frame(np.flatnonzero(seen), points[at, seen], states[at, seen] if projection else None)
-        for at, seen in enumerate(latest >= 0)
-    ]
-    return Recording(names, frames)

@@ -14,7 +14,9 @@ import numpy as np
 from csclust_ros.decoding.selection import make_fleet
 from csclust_ros.errors import BadPacket, InputError
 from csclust_ros.files import packets_v1
-from csclust_ros.files.bag_reader import Entry, Track, read_bag, read_tracks
+from csclust_ros.files.bag_positions import Track, read_tracks
+from csclust_ros.files.bag_reader import Entry, read_bag
+from csclust_ros.files.bag_topics import is_place_to_go, source_of
 from csclust_ros.files.results import Results, SavedRound
 from csclust_ros.protocol import packet as packets
 from csclust_ros.protocol.answer import MARGIN, Status
@@ -25,7 +27,7 @@ from csclust_ros.protocol.parts import Assembler
 from csclust_ros.protocol.table import Table
 from csclust_ros.protocol.wire import completed, read_packets
 from csclust_ros.settings import Settings
-from csclust_ros.topics import is_position
+from csclust_ros.topics import POSE_TYPES
 
 OURS = PACKET, CHARTER, DECISION = tuple(
     f"csclust_ros/msg/{name}" for name in ("Packet", "Charter", "Coalition")
@@ -52,34 +54,35 @@ class RoundPackets:
 
 
 class RecordedFleet:
-    def __init__(self, path: Path, decoder: str) -> None:
-        entries: defaultdict[str, list[Entry]] = defaultdict(list)
-        # In one pass, since opening a bag of many topics takes longer than reading it.
-        for entry in read_bag(path, lambda topic, kind: kind in OURS or is_position(topic, kind)):
-            entries[entry.kind if entry.kind in OURS else "poses"].append(entry)
-        for kind in OURS:
-            if not entries[kind]:
-                raise InputError(f"{path} has no {kind} messages, so it holds no fleet's rounds")
-        charters = [entry.message for entry in entries[CHARTER]]
-        self.fleet = fleet = _fleet(path, charters, decoder)
+    """The rounds in one arena. A fleet whose maps grow or differ goes through several."""
+
+    def __init__(
+        self,
+        fleet: Fleet,
+        charters: list[Any],
+        tracks: dict[str, Track],
+        last_heard: dict[str, int],
+    ) -> None:
+        """`last_heard` [ns] is by sender, and shared with the other arenas."""
+        self.fleet, self._tracks, self.last_heard = fleet, tracks, last_heard
         self._is_v1 = charters[0].settings != fleet.digest
         # By this much a robot may stay with a centre that is not the nearest.
         self.margin = MARGIN * max(fleet.least_move, *(charter.blur for charter in charters))
         if self._is_v1:
             self.margin = packets_v1.MARGIN * fleet.arena.side
-        self.decisions = entries[DECISION]
+        self.decisions: list[Entry] = []
         self.rounds: dict[int, RoundPackets] = {}  # in the order that they began
         self.joined_late: dict[str, int] = {}  # the round in which a sender's start was missed
-        self.last_heard: dict[str, int] = {}  # [ns]
-        self._sort_packets(entries[PACKET])
-        self._tracks = read_tracks(path, self.fleet.settings.frame, entries["poses"])
 
     def track(self, topic: str) -> Track | None:
         """The poses of the robot that decides on `topic`, if it has any in the fleet's frame."""
-        track = self._tracks.get(topic.rpartition("/")[0])
-        return track if track and track.frame == self.fleet.settings.frame else None
+        return self._tracks.get(topic.rpartition("/")[0])
 
-    def _sort_packets(self, entries: list[Entry]) -> None:
+    def has_round_of(self, decision: Any) -> bool:
+        heard = self.rounds.get(decision.round)
+        return heard is not None and decision.robot_id in heard.estimates
+
+    def sort_packets(self, entries: list[Entry]) -> None:
         datagrams, seen = [entry.message for entry in entries], set()
         if self._is_v1:
             results = [packets_v1.read_packet(datagram, self.fleet) for datagram in datagrams]
@@ -101,6 +104,46 @@ class RecordedFleet:
             self.rounds[packet.round].add(packet)
 
 
+def read_fleets(path: Path, decoder: str) -> list[RecordedFleet]:
+    """One for each arena, the smallest first."""
+    entries: defaultdict[str, list[Entry]] = defaultdict(list)
+    # In one pass, since opening a bag of many topics takes longer than reading it.
+    for entry in read_bag(path, lambda _, kind: kind in OURS or kind in POSE_TYPES):
+        entries[entry.kind if entry.kind in OURS else "poses"].append(entry)
+    for kind in OURS:
+        if not entries[kind]:
+            raise InputError(f"{path} has no {kind} messages, so it holds no fleet's rounds")
+    charters: defaultdict[int, list[Any]] = defaultdict(list)
+    for entry in sorted(entries[CHARTER], key=lambda e: e.message.arena @ (-1, -1, 1, 1)):
+        charters[entry.message.settings].append(entry.message)
+    if len({_all_but_arena(alike[0]) for alike in charters.values()}) > 1:
+        raise InputError(f"{path} holds robots with different settings: record one fleet at a time")
+    tracks = _tracks(entries["poses"], entries[CHARTER][0].message.frame.lstrip("/"))
+    last_heard: dict[str, int] = {}
+    fleets = [
+        RecordedFleet(_fleet(path, alike[0], decoder), alike, tracks, last_heard)
+        for alike in charters.values()
+    ]
+    for recorded in fleets:
+        recorded.sort_packets(entries[PACKET])
+    for entry in entries[DECISION]:
+        held_in = (recorded for recorded in fleets[::-1] if recorded.has_round_of(entry.message))
+        next(held_in, fleets[-1]).decisions.append(entry)
+    return fleets
+
+
+def _all_but_arena(charter: Any) -> tuple[Any, ...]:
+    names = ("fleet", "frame", "preset", "clusters", "min_separation", "agreement")
+    return tuple(getattr(charter, name) for name in names)
+
+
+def _tracks(poses: list[Entry], frame: str) -> dict[str, Track]:
+    """By namespace, each robot's best one in `frame`."""
+    tracks = read_tracks(frame, poses)[0]
+    usable = [t for t, track in tracks.items() if track.frame == frame and not is_place_to_go(t)]
+    return {source.robot: tracks[source.topic] for source in sorted(map(source_of, usable))[::-1]}
+
+
 def estimates_of(sent: list[Packet]) -> np.ndarray:
     """(packets, sketch_size)"""
     return np.array([np.frombuffer(packet.estimate, np.float32) for packet in sent])
@@ -108,11 +151,15 @@ def estimates_of(sent: list[Packet]) -> np.ndarray:
 
 def read_bag_results(path: Path) -> Results:
     """Each round as the fleet stood when the next began. A robot with no pose is at NaN."""
-    recorded = RecordedFleet(path, "onnx")
+    *_, recorded = fleets = read_fleets(path, "onnx")
+    held = [(number, heard, each.fleet) for each in fleets for number, heard in each.rounds.items()]
+    held.sort(key=lambda round: round[1].began)
     histories: defaultdict[str, list[Entry]] = defaultdict(list)
-    for entry in recorded.decisions:
+    for entry in sorted(
+        (e for each in fleets for e in each.decisions), key=lambda e: e.nanoseconds
+    ):
         histories[entry.topic].append(entry)
-    starts = np.array([heard.began for heard in recorded.rounds.values()], np.int64)
+    starts = np.array([heard.began for _, heard, _ in held], np.int64)
     ends = np.r_[starts[1:] - 1, NEVER][: len(starts)]
     members: list[list[tuple[Any, np.ndarray]]] = [[] for _ in starts]
     for topic, history in histories.items():
@@ -124,8 +171,8 @@ def read_bag_results(path: Path) -> Results:
             if decision.id >= 0:
                 members[index].append((decision, points[index]))
     rounds = [
-        _saved(recorded, number, decided)
-        for number, decided in zip(recorded.rounds, members, strict=True)
+        _saved(*round, recorded.fleet, decided)
+        for round, decided in zip(held, members, strict=True)
         if decided
     ]
     if not rounds:
@@ -133,10 +180,8 @@ def read_bag_results(path: Path) -> Results:
     return Results(recorded.fleet.settings, _axes(recorded.fleet.settings.frame), rounds)
 
 
-def _fleet(path: Path, charters: list[Any], decoder: str) -> Fleet:
-    if len({charter.settings for charter in charters}) > 1:
-        raise InputError(f"{path} holds robots with different settings: record one fleet at a time")
-    charter, names = charters[0], ("fleet", "frame", "preset", "sketch_size", "agreement", "blur")
+def _fleet(path: Path, charter: Any, decoder: str) -> Fleet:
+    names = ("fleet", "frame", "preset", "sketch_size", "agreement", "blur")
     settings = Settings(
         clusters=charter.clusters or None,
         min_separation=None if charter.min_separation < 0 else charter.min_separation,
@@ -163,15 +208,23 @@ def _points(track: Track | None, nanoseconds: np.ndarray) -> np.ndarray:
 
 
 def _saved(
-    recorded: RecordedFleet, number: int, members: list[tuple[Any, np.ndarray]]
+    number: int,
+    heard: RoundPackets,
+    fleet: Fleet,
+    last: Fleet,
+    members: list[tuple[Any, np.ndarray]],
 ) -> SavedRound:
+    """Its sketch is of the `last` arena, in which all rounds are drawn."""
     decisions, points = zip(*members, strict=True)
     # A packet has no step number, so a step is every robot's first estimate, its second, and so on.
     steps = [
         estimates_of([packet for packet in sent if packet])
-        for sent in zip_longest(*recorded.rounds[number].estimates.values())
+        for sent in zip_longest(*heard.estimates.values())
     ]
-    sketch = steps[0].mean(axis=0) if steps else np.zeros(recorded.fleet.measurement.size)
+    sketch = steps[0].mean(axis=0) if steps else np.zeros(last.measurement.size)
+    spreads = np.array([np.linalg.norm(step - sketch) / len(step) ** 0.5 for step in steps])
+    if fleet is not last and heard.entries:
+        sketch = np.mean([last.measure(entry[:2]) for entry in heard.entries.values()], axis=0)
     agreed = sum(decision.status == Status.AGREED for decision in decisions)
     return SavedRound(
         [decision.robot_id for decision in decisions],
@@ -179,7 +232,7 @@ def _saved(
         np.array([decision.id for decision in decisions]),
         np.array([(decision.centre.x, decision.centre.y) for decision in decisions]),
         sketch,
-        np.array([np.linalg.norm(step - sketch) / len(step) ** 0.5 for step in steps]),
+        spreads,
         {"round": number, "status": {"agreed": agreed}},
     )
 

@@ -1,9 +1,14 @@
-"""Writes a standard rosbag2 in MCAP, with type definitions and QoS."""
+"""Writes a standard rosbag2 in MCAP, with type definitions and QoS.
+
+What was written more than a moment ago is in the file, so that it outlasts a crash.
+"""
 
 from __future__ import annotations
 
+import errno
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +17,7 @@ from csclust_ros.share import share_path
 
 BAG_FORMAT = 2
 FORMAT_KEY = "csclust_format"
+FLUSH_SECONDS = 0.5
 NO_ROSBAGS = "bags need the rosbags library: pip install rosbags"
 
 
@@ -31,6 +37,7 @@ class BagWriter:
     def __init__(self, writer: Any) -> None:
         self._writer, self._types = writer, typestore()
         self._connections: dict[str, Any] = {}
+        self._unflushed_since: float | None = None
 
     def write(self, topic: str, kind: str, profile: str, nanoseconds: int, data: bytes) -> None:
         """`profile` is latched, reliable or best_effort."""
@@ -39,6 +46,15 @@ class BagWriter:
                 topic, kind, typestore=self._types, offered_qos_profiles=[_qos(profile)]
             )
         self._writer.write(self._connections[topic], nanoseconds, data)
+        self._unflushed_since = self._unflushed_since or time.monotonic()
+
+    def flush(self) -> None:
+        """Call it often. rosbags by itself holds messages back until they fill a megabyte."""
+        if self._unflushed_since and time.monotonic() > self._unflushed_since + FLUSH_SECONDS:
+            storage, self._unflushed_since = self._writer.storage, None
+            if storage.chunk.bio.tell():
+                storage.close_chunk()
+            storage.bio.flush()
 
 
 @contextmanager
@@ -56,9 +72,19 @@ def open_bag(folder: Path) -> Iterator[BagWriter]:
     writer.set_custom_data(FORMAT_KEY, str(BAG_FORMAT))
     writer.open()
     try:
-        yield BagWriter(writer)
-    finally:
-        writer.close()
+        try:
+            yield BagWriter(writer)
+        except OSError:  # an index behind a half-written chunk would hide where the damage is
+            with suppress(OSError):
+                writer.abort()
+            raise
+        finally:
+            if writer.storage:
+                writer.close()
+    except OSError as error:
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            raise
+        raise InputError(f"{folder} ends here, and opens up to here: {error.strerror}") from None
 
 
 def _qos(profile: str) -> Any:

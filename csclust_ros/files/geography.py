@@ -1,20 +1,21 @@
 """Longitude and latitude as metres east and north of an origin.
 
-The map is azimuthal equidistant, on a sphere: it has no seam at the antimeridian or the poles.
+The map is azimuthal equidistant, on WGS84. It has no seam at the antimeridian or the poles.
 """
 
 from __future__ import annotations
 
 import zlib
 from dataclasses import astuple, dataclass
-from typing import ClassVar
+from functools import lru_cache
+from typing import Any, ClassVar
 
 import numpy as np
 
 from csclust_ros.errors import InputError
 from csclust_ros.protocol.arena import Arena
 
-EARTH_RADIUS = 6_371_008.8  # [m]
+NO_FIX = -1  # in NavSatStatus
 Bounds = tuple[float, float, float, float]
 
 
@@ -50,24 +51,28 @@ class Geography:
         return Arena(*corners.tolist())
 
     def to_plane(self, states: np.ndarray) -> np.ndarray:
-        east, north, up = (_directions(states) @ self._axes.T).T
-        distance = EARTH_RADIUS * np.arctan2(np.hypot(east, north), up)
-        bearing = np.arctan2(east, north)
-        return distance[:, None] * np.c_[np.sin(bearing), np.cos(bearing)]
+        return np.c_[_projection(self.longitude, self.latitude)(*states.T.tolist())]
 
     def from_plane(self, points: np.ndarray) -> np.ndarray:
-        scaled = points / EARTH_RADIUS
-        angle = np.hypot(*scaled.T)
-        local = np.c_[scaled * np.sinc(angle / np.pi)[:, None], np.cos(angle)]
-        degrees = _degrees(local @ self._axes)
+        degrees = np.c_[
+            _projection(self.longitude, self.latitude)(*points.T.tolist(), inverse=True)
+        ]
         degrees[:, 0] = (degrees[:, 0] - self.least_longitude) % 360 + self.least_longitude
         return degrees
 
-    @property
-    def _axes(self) -> np.ndarray:
-        """East, north and up at the origin, as rows."""
-        origin = np.array([self.longitude, self.latitude])
-        return _directions(np.array([(origin[0] + 90, 0), (origin[0], origin[1] + 90), origin]))
+
+def fix_degrees(fix: Any) -> tuple[float, float] | None:
+    """The longitude and latitude of a NavSatFix. Without a fix, some receivers just say 0, 0."""
+    degrees = fix.longitude, fix.latitude
+    is_sound = abs(fix.longitude) <= 360 and abs(fix.latitude) <= 90 and any(degrees)
+    return degrees if is_sound and fix.status.status != NO_FIX else None
+
+
+@lru_cache(8)
+def _projection(longitude: float, latitude: float) -> Any:
+    from pyproj import Proj
+
+    return Proj(proj="aeqd", ellps="WGS84", lon_0=longitude, lat_0=latitude)
 
 
 def _grid(bounds: Bounds) -> np.ndarray:

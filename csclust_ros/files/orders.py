@@ -10,6 +10,7 @@ import numpy as np
 from csclust_ros.errors import InputError
 from csclust_ros.files.documents import yaml_loader
 from csclust_ros.files.geography import Geography
+from csclust_ros.protocol.arena import Point
 from csclust_ros.protocol.order_format import parse_orders
 from csclust_ros.protocol.orders import NO_ORDERS, Orders
 
@@ -29,13 +30,16 @@ def read_orders(path: str | Path) -> Orders:
 
 
 def in_metres(orders: Orders, geography: Geography) -> Orders:
-    """Beside a table of degrees, a task's place is a longitude and a latitude."""
-    tasks = []
-    for task in orders.tasks:
-        if abs(task.at[0]) > 360 or abs(task.at[1]) > 90:
-            raise InputError(
-                f"task {task.name!r}: at must be [longitude, latitude], like the robots"
-            )
-        x, y = geography.to_plane(np.array([task.at]))[0].tolist()
-        tasks.append(task._replace(at=(x, y)))
+    """Among robots that give degrees, a task's place is a longitude and a latitude."""
+    tasks = (
+        task._replace(at=place_in_metres(f"task {task.name!r}: at", task.at, geography))
+        for task in orders.tasks
+    )
     return replace(orders, tasks=tuple(tasks))
+
+
+def place_in_metres(what: str, degrees: Point, geography: Geography) -> Point:
+    if abs(degrees[0]) > 360 or abs(degrees[1]) > 90:
+        raise InputError(f"{what} must be [longitude, latitude], like the robots")
+    x, y = geography.to_plane(np.array([degrees]))[0].tolist()
+    return x, y

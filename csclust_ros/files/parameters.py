@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import textwrap
 from pathlib import Path
 from typing import Any
@@ -21,6 +22,28 @@ def read_parameters(path: Path) -> dict[str, Any]:
     if values.get("format") in ("1", str(PARAMETERS_FORMAT)):  # any setting may come as text
         values["format"] = int(values["format"])
     return check_parameters(values, str(path))
+
+
+def parameter_sections(path: Path) -> dict[str, dict[str, Any]]:
+    """Each section's values, by its absolute name. ROS lets a name be split over nested keys."""
+    sections, seen = {}, set()
+    waiting: list[tuple[str, Any]] = [("", read_yaml(path))]
+    while waiting:
+        name, content = waiting.pop()
+        if isinstance(content, dict) and id(content) not in seen:
+            seen.add(id(content))
+            if isinstance(values := content.get("ros__parameters"), dict):
+                sections[name] = values
+            else:
+                waiting += [(f"{name}/{str(k).strip('/')}", v) for k, v in content.items()]
+    return sections
+
+
+def applies(section: str, node: str) -> bool:
+    """As ROS has it, * stands for one part of a node's full name and ** for any number."""
+    parts = {"*": r"/\w+", "**": r"(/\w+)*"}
+    pattern = "".join(parts.get(part, f"/{re.escape(part)}") for part in section.split("/")[1:])
+    return bool(re.fullmatch(pattern, node))
 
 
 def default_parameters() -> str:

@@ -15,20 +15,30 @@ from csclust_ros.protocol.orders import Orders
 from csclust_ros.settings import Settings
 from csclust_ros.simulation.playback import Recording
 from csclust_ros.teams.floor import Floor
-from csclust_ros.teams.floor_map import FloorMap
+from csclust_ros.teams.floor_map import FloorMap, Occupancy
 from csclust_ros.teams.ordering import check_orders
 
 MAX_ROSTERED_ROBOTS = 5000  # each holds a roster, so memory grows by 100 kB with each
 
 
-def given_map(settings: Settings) -> FloorMap | None:
-    if not settings.map_file:
-        return None
+def given_grids(settings: Settings) -> tuple[Occupancy | None, Occupancy | None]:
+    """The map and the keepout mask that the settings name."""
+    paths = settings.map_file, settings.keepout_file
+    if not any(paths):
+        return None, None
     if settings.projection:
         raise InputError("map_file cannot be used with a projection: its points are not places")
-    from csclust_ros.files.maps import read_map  # which loads an image library
+    from csclust_ros.files.maps import read_occupancy  # which loads an image library
 
-    return read_map(Path(settings.map_file).expanduser())
+    grid, mask = (read_occupancy(Path(path).expanduser()) if path else None for path in paths)
+    return grid, mask
+
+
+def given_map(settings: Settings) -> FloorMap | None:
+    grid, mask = given_grids(settings)
+    if mask and not grid:
+        raise InputError("keepout_file is set, but map_file is not")
+    return FloorMap.of(grid, mask) if grid else None
 
 
 def fitted_arena(points: np.ndarray, sites: Iterable[Point]) -> Arena:

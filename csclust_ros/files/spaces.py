@@ -5,10 +5,13 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import TypeVar
 
+import numpy as np
+
+from csclust_ros.errors import InputError
 from csclust_ros.files.geography import Bounds, Geography
-from csclust_ros.files.projection import Projection
+from csclust_ros.files.projection import Projection, read_projection
 from csclust_ros.protocol.arena import Arena
-from csclust_ros.settings import Settings
+from csclust_ros.settings import RobotSettings, Settings
 
 Space = Geography | Projection | None
 AnySettings = TypeVar("AnySettings", bound=Settings)
@@ -27,3 +30,11 @@ def given_arena(bounds: Bounds | None, space: Space) -> Arena | None:
     if isinstance(space, Geography):
         return space.arena(bounds) if bounds else None
     return Arena(*bounds) if bounds else space.arena if space else None
+
+
+def robot_space(settings: RobotSettings) -> Space:
+    if settings.pose_source != "gps":
+        return read_projection(settings.projection) if settings.projection else None
+    if not settings.arena:
+        raise InputError("pose_source = gps needs arena, as WEST SOUTH EAST NORTH in degrees")
+    return Geography.around(np.reshape(settings.arena, (2, 2)), settings.arena)

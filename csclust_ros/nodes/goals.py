@@ -20,7 +20,7 @@ CHOOSING_SECONDS = 0.25
 
 
 class Goals:
-    """Made when goals are first switched on. `problem` says what holds a goal back."""
+    """Made when goals are first switched on. `problem` says what keeps the robot from its goal."""
 
     def __init__(self, node: Node, settings: RobotSettings) -> None:
         self.problem = ""
@@ -44,14 +44,15 @@ class Goals:
         if now - self._chosen_at < CHOOSING_SECONDS:
             return
         self._chosen_at, self.problem = now, ""
+        self._navigator.update(now)
         if not robot.member.available:
             return
         if robot.position is None or decided.status is not Status.AGREED:
-            self.problem = "waiting for an agreed table"
+            self.problem = "no goal: waiting for an agreed table"
         elif decided.goal:
             self._pursue(header, now, robot, decided)
         elif _is_owed_a_goal(robot, decided):
-            self.problem = "the robot can reach no free place near its centre"
+            self.problem = "no goal: the robot can reach no free place near its centre"
 
     def _pursue(self, header: Header, now: float, robot: Robot, decided: Decision) -> None:
         navigator, dispatch = self._navigator, self._dispatch
@@ -62,12 +63,17 @@ class Goals:
         if decided.orders.version != self._version:
             self._version = decided.orders.version
             dispatch.hurry()
-        self.problem = navigator.obstacle()
-        if self.problem or navigator.refused:
+        obstacle = navigator.obstacle()
+        if obstacle:
             dispatch.retry_soon()
         elif walls and goal != dispatch.sent and math.isinf(walls.detour(position, goal)):
-            self.problem = "this robot's map has no path to it, so the leader's map must differ"
-        if not self.problem and dispatch.is_due(goal, position, navigator.has_it_in_hand(), now):
+            obstacle = "this robot's map has no path to it, so the leader's map must differ"
+        self.problem = f"no goal: {obstacle}" if obstacle else navigator.trouble()
+        if obstacle or navigator.is_listening:
+            return
+        if navigator.has_lost_it:
+            dispatch.write_off()
+        if dispatch.is_due(goal, position, navigator.has_it_in_hand, now):
             facing = math.atan2(decided.centre[1] - goal[1], decided.centre[0] - goal[0])
             navigator.send(pose_stamped(header, goal, facing))
             self._node.get_logger().info(f"goal ({goal[0]:.2f}, {goal[1]:.2f})")

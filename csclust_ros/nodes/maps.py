@@ -1,69 +1,109 @@
-"""The robot's map: from a file, or else from the map topic."""
+"""The robot's map and keepout mask: each from a file, or else from a topic."""
 
 from __future__ import annotations
 
-import math
 from concurrent.futures import Executor, Future
 
-import numpy as np
-from nav_msgs.msg import OccupancyGrid
 from rclpy.node import Node
 
 from csclust_ros.errors import InputError
-from csclust_ros.files.setting_up import given_map
-from csclust_ros.nodes.runtime import MatchingInbox
-from csclust_ros.settings import RobotSettings
+from csclust_ros.files.grids import read_grid
+from csclust_ros.files.setting_up import given_grids
+from csclust_ros.nodes.runtime import MatchingInbox, resolved
+from csclust_ros.settings import NO_TOPIC, RobotSettings
 from csclust_ros.teams.floor import Floor
-from csclust_ros.teams.floor_map import FloorMap
-
-FREE_BELOW = 25  # [%] occupancy, as Nav2's default free_thresh
+from csclust_ros.teams.floor_map import FloorMap, Occupancy
 
 
 class MapSource:
-    """`problem` says why there is no `floor`."""
+    """`problem` says why the newest map or mask is not in `floor`."""
 
     def __init__(self, node: Node, settings: RobotSettings, worker: Executor) -> None:
-        self._frame, self._radius, self._worker = (
-            settings.frame.lstrip("/"),
-            settings.robot_radius,
-            worker,
-        )
-        self.map = given_map(settings)
-        self.floor = Floor(self.map, self._radius) if self.map else None
-        self._inbox = MatchingInbox(node, "nav_msgs.msg", "OccupancyGrid", "map")
-        self._listens = not (settings.map_file or settings.projection)
+        self.floor: Floor | None = None
+        self._radius, self._worker = settings.robot_radius, worker
+        grid, mask = given_grids(settings)
+        self._map = _Grid(node, settings, "map", grid)
+        self._mask = _Grid(node, settings, "keepout_filter_mask", mask)
         self._job: Future[Floor] | None = None
-        self.problem = f"waiting for a map on {self._inbox.topic}"
+        self._fault, self._has_mask = "", False
+        if grid:
+            self.floor = self._floor_of(grid, mask)
 
     @property
-    def is_awaited(self) -> bool:
-        return self.floor is None and self._inbox.is_offered
+    def awaited(self) -> str:
+        """A map or a mask that is on offer but not yet in `floor`, so that goals must wait."""
+        if self.floor is None:
+            return self.absence if self._map.is_offered else ""
+        is_due = self._mask.is_offered and not self._has_mask
+        return f"waiting for the mask on {self._mask.inboxes[-1].topic}" if is_due else ""
+
+    @property
+    def problem(self) -> str:
+        return self._map.problem or self._mask.problem or self._fault
+
+    @property
+    def absence(self) -> str:
+        """Says where a map is expected, while there is none."""
+        topics = " or ".join(inbox.topic for inbox in self._map.inboxes)
+        return f"waiting for a map on {topics}" if topics and not self.floor else ""
 
     def survey(self, patient: bool) -> None:
         """A new map's paths are worked out in the background. If `patient`, it waits for them."""
-        if not self._listens:
-            return
-        self._inbox.survey()
-        try:
-            # While one is being worked on, the next waits in the inbox.
-            for message in [] if self._job else self._inbox.take()[-1:]:
-                if (floor_map := self._convert(message)) != self.map:
-                    self.map, self._job = (
-                        floor_map,
-                        self._worker.submit(Floor, floor_map, self._radius),
-                    )
-            if self._job and (patient or self._job.done()):
-                job, self._job = self._job, None
-                self.floor = job.result()
-        except InputError as error:
-            self.problem = f"refusing the map on {self._inbox.topic}: {error}"
+        if not self._job:  # while one is being worked on, the next waits in its inbox
+            changed = self._map.update() | self._mask.update()
+            if changed and self._map.grid:
+                self._job = self._worker.submit(self._floor_of, self._map.grid, self._mask.grid)
+        if self._job and (patient or self._job.done()):
+            job, self._job = self._job, None
+            try:
+                self.floor, self._fault = job.result(), ""
+            except InputError as error:
+                self._fault = f"refusing the map: {error}"
+            self._has_mask = self._mask.grid is not None
 
-    def _convert(self, message: OccupancyGrid) -> FloorMap:
-        info, cells = message.info, np.asarray(message.data, np.int8)
-        if message.header.frame_id.lstrip("/") != self._frame:
-            raise InputError(f"it is in the frame {message.header.frame_id!r}, not {self._frame!r}")
-        if cells.size != info.width * info.height:
-            raise InputError(f"it has {cells.size} cells, not {info.width} x {info.height}")
-        free = ((cells >= 0) & (cells < FREE_BELOW)).reshape(info.height, info.width)
-        corner, turn = info.origin.position, info.origin.orientation
-        return FloorMap(free, info.resolution, (corner.x, corner.y, 2 * math.atan2(turn.z, turn.w)))
+    def _floor_of(self, grid: Occupancy, mask: Occupancy | None) -> Floor:
+        return Floor(FloorMap.of(grid, mask), self._radius)
+
+
+class _Grid:
+    """By default from the topic in the robot's namespace, or else from a shared one."""
+
+    def __init__(
+        self, node: Node, settings: RobotSettings, usual: str, given: Occupancy | None
+    ) -> None:
+        self.grid, self.problem, self._frame = given, "", settings.frame
+        setting = "map_topic" if usual == "map" else "keepout_topic"
+        name = getattr(settings, setting)
+        off = given or NO_TOPIC in (name, settings.map_topic) or not settings.has_places
+        names = [] if off else [usual, f"/{usual}"] if name == "auto" else [name]
+        by_topic = {resolved(node, setting, name): name for name in names}
+        self.inboxes = [
+            MatchingInbox(node, "nav_msgs.msg", "OccupancyGrid", name, raw=True)
+            for name in by_topic.values()
+        ]
+
+    @property
+    def is_offered(self) -> bool:
+        return any(inbox.is_offered for inbox in self.inboxes)
+
+    def update(self) -> bool:
+        """Whether the grid has changed. One that is only sent again costs a comparison."""
+        for place, inbox in enumerate(self.inboxes):
+            inbox.survey()
+            if inbox.is_offered:
+                while len(self.inboxes) > place + 1:
+                    self.inboxes.pop().close()
+                return self._take(inbox)
+        return False
+
+    def _take(self, inbox: MatchingInbox) -> bool:
+        for data in inbox.take()[-1:]:
+            try:
+                grid, self.problem = read_grid(data, self._frame), ""
+            except InputError as error:
+                self.problem = f"refusing the map on {inbox.topic}: {error}"
+                break
+            if grid != self.grid:
+                self.grid = grid
+                return True
+        return False

@@ -20,7 +20,7 @@ from csclust_ros.protocol.fleet import Fleet
 from csclust_ros.protocol.shortfalls import unstaffed
 from csclust_ros.simulation.decisions import Decisions
 
-DIAGNOSTIC_PREFIX = "csclust: "
+DIAGNOSTIC_PREFIX, GOLD_PREFIX = "csclust: ", "gold: "
 MARKER_LIFETIME = Duration(sec=3)
 ROBOT_MARKER_ID = -1
 

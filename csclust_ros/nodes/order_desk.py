@@ -3,11 +3,15 @@
 from __future__ import annotations
 
 from collections import deque
+from dataclasses import replace
 
 from rclpy.node import Node
 
 import csclust_ros.msg as msg
 from csclust_ros.errors import InputError
+from csclust_ros.files.geography import Geography
+from csclust_ros.files.orders import in_metres, place_in_metres
+from csclust_ros.files.spaces import Space
 from csclust_ros.nodes import qos
 from csclust_ros.nodes.order_messages import from_message
 from csclust_ros.nodes.runtime import Inbox
@@ -15,7 +19,7 @@ from csclust_ros.protocol.answer import Status
 from csclust_ros.protocol.arena import Point
 from csclust_ros.protocol.robot import Robot, State
 from csclust_ros.protocol.shortfalls import shortfalls
-from csclust_ros.teams.ordering import give, gold_sites, with_gold
+from csclust_ros.teams.ordering import Request, give, gold_sites, with_gold
 from csclust_ros.topics import shared_topic
 
 REMEMBERED_IDS = 64  # a sender repeats its orders until it has a receipt
@@ -24,8 +28,8 @@ REMEMBERED_IDS = 64  # a sender repeats its orders until it has a receipt
 class OrderDesk:
     """`problem` says why the orders' tasks from GOLD are missing."""
 
-    def __init__(self, node: Node, fleet: str) -> None:
-        self.problem = ""
+    def __init__(self, node: Node, fleet: str, space: Space) -> None:
+        self.problem, self._space = "", space
         self._node, self._gold_topic = node, shared_topic(fleet, "gold/result")
         self._orders = Inbox(node, msg.Orders, shared_topic(fleet, "orders"), qos.COMMANDS)
         self._receipts = node.create_publisher(
@@ -56,7 +60,7 @@ class OrderDesk:
     def _take(self, message: msg.Orders, robot: Robot) -> None:
         if not message.id or message.id not in self._taken:
             try:
-                give(from_message(message), robot)
+                give(self._in_plane(from_message(message)), robot)
             except InputError as error:
                 self._node.get_logger().warning(
                     f"refusing orders: {error}", throttle_duration_sec=1
@@ -66,6 +70,14 @@ class OrderDesk:
             self._taken.append(message.id)
         self._awaited = message.id
         self._answer(robot, message.id, msg.Receipt.TAKEN, [])
+
+    def _in_plane(self, request: Request) -> Request:
+        if not isinstance(space := self._space, Geography):
+            return request
+        if request.send:
+            team, degrees = request.send
+            request = replace(request, send=(team, place_in_metres("the place", degrees, space)))
+        return replace(request, orders=request.orders and in_metres(request.orders, space))
 
     def _answer(self, robot: Robot, number: int, state: int, remarks: list[str]) -> None:
         self._receipts.publish(

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from itertools import pairwise
+from pathlib import Path
 from typing import Any
 
 from rcl_interfaces.msg import ParameterDescriptor, SetParametersResult
@@ -10,6 +12,7 @@ from rclpy.node import Node
 from rclpy.parameter import Parameter
 
 from csclust_ros.errors import InputError
+from csclust_ros.files.parameters import applies, parameter_sections
 from csclust_ros.settings import Checked, RobotSettings, check_parameters
 
 
@@ -22,6 +25,7 @@ def declare_settings(node: Node, options: dict[str, Any]) -> RobotSettings:
 
 
 def overrides(node: Node) -> dict[str, Any]:
+    _check_files(node)
     # rclpy has no public way to list the overrides, which is how a misspelt name is caught.
     return {name: parameter.value for name, parameter in node._parameter_overrides.items()}
 
@@ -37,6 +41,23 @@ def declare(node: Node, settings: Checked, names: Iterable[str]) -> None:
         shown = "auto" if value is None else list(value) if spec.kind is tuple else value
         shown = " ".join(value) if spec.kind is list else shown
         node.declare_parameter(name, shown, descriptor, ignore_override=True)
+
+
+def _check_files(node: Node) -> None:
+    """rcl passes over a parameter file that has nothing for this node, without a word."""
+    words, name = node.context.ros_args, node.get_fully_qualified_name()
+    files = [Path(word) for flag, word in pairwise(words) if flag == "--params-file"]
+    for path in files:
+        sections = parameter_sections(path)
+        if any(applies(section, name) for section in sections):
+            continue
+        complaint = f"no section of {path.name} applies to this node, {name}"
+        if f"/{node.get_name()}" in sections:
+            raise InputError(
+                f"{complaint}: {node.get_name()} matches only in the root namespace, "
+                f"so write /**/{node.get_name()}"
+            )
+        node.get_logger().warning(complaint)
 
 
 def _check(parameters: list[Parameter]) -> SetParametersResult:

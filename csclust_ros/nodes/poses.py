@@ -1,8 +1,10 @@
-"""Where the robot is in the arena: from a pose topic, from tf, or from its projected state."""
+"""Where the robot is in the arena: from a pose topic, tf, a GPS fix, or its projected state."""
 
 from __future__ import annotations
 
-from typing import Any, ClassVar
+import os
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from geometry_msgs.msg import PoseStamped, PoseWithCovarianceStamped
@@ -12,175 +14,211 @@ from rclpy.time import Time
 from std_msgs.msg import Float64MultiArray
 
 from csclust_ros.errors import InputError
+from csclust_ros.files.geography import fix_degrees
 from csclust_ros.files.projection import Projection, axis_places
-from csclust_ros.nodes import qos
-from csclust_ros.nodes.runtime import Inbox
-from csclust_ros.settings import MAX_COORDINATE, RobotSettings
-from csclust_ros.topics import POSE_TYPES
+from csclust_ros.files.spaces import Space
+from csclust_ros.nodes.pose_topic import PoseTopic
+from csclust_ros.nodes.transforms import TF_TOPICS, Transforms
+from csclust_ros.settings import MAX_COORDINATE, RobotSettings, words
+from csclust_ros.topics import FIX_TYPE, POSE_TYPES
 
 POSE_CLASSES = dict(
     zip(POSE_TYPES, (PoseWithCovarianceStamped, PoseStamped, Odometry), strict=True)
 )
+STATE_CLASSES = {"std_msgs/msg/Float64MultiArray": Float64MultiArray}
+USUAL_POSES = ("amcl_pose", "pose")  # AMCL's and slam_toolbox's
+USUAL_FIXES = ("fix", "gps/fix")
 
 
 def make_pose_source(
-    node: Node, settings: RobotSettings, projection: Projection | None
+    node: Node, settings: RobotSettings, space: Space, tf_topics: Sequence[str] = TF_TOPICS
 ) -> PoseSource:
-    if not settings.state_topic:
-        return (TfPose if settings.pose_source == "tf" else TopicPose)(node, settings, projection)
-    if projection is None:
-        raise InputError("state_topic is set, but projection is not: make one with csclust project")
-    return TopicState(node, settings, projection)
+    if settings.state_topic:
+        if not isinstance(space, Projection):
+            raise InputError(
+                "state_topic is set, but projection is not: make one with csclust project"
+            )
+        return TopicState(node, settings, space)
+    if settings.pose_source == "tf":
+        return TfPose(node, settings, space, tf_topics)
+    return (TopicFix if settings.pose_source == "gps" else TopicPose)(node, settings, space)
 
 
 class PoseSource:
-    """`problem` says why there is no position."""
+    """`problem` says why there is no position. An input that is refused ends the one before it."""
 
-    def __init__(
-        self, settings: RobotSettings, awaited: str, projection: Projection | None
-    ) -> None:
-        self._settings, self._awaited, self._projection = settings, awaited, projection
+    def __init__(self, settings: RobotSettings, space: Space) -> None:
+        self.heard_at = 0.0
+        self._settings, self._space = settings, space
         self._columns: list[int] | slice = slice(None) if settings.state_topic else [0, 1]
-        if projection and not settings.state_topic:
-            self._columns = axis_places(projection.columns, "without state_topic, the pose")
+        if isinstance(space, Projection) and not settings.state_topic:
+            self._columns = axis_places(space.columns, "without state_topic, the pose")
         self._position: np.ndarray | None = None
-        self._heard_at = 0.0
-        self.problem = f"waiting for {awaited}"
+        self._fault = ""
+
+    @property
+    def problem(self) -> str:
+        return self._fault or f"waiting for {self._awaited}"
+
+    @property
+    def inputs(self) -> dict[str, Any]:
+        """The topics that it reads, with their classes."""
+        raise NotImplementedError
 
     def position(self, now: float) -> np.ndarray | None:
-        if (values := self._read()) is not None:
-            state = values[self._columns]
-            with np.errstate(all="ignore"):
-                position = self._projection.to_plane(state) if self._projection else state
-            if np.abs(position).max() < MAX_COORDINATE:
-                self._position, self._heard_at = position, now
-            else:
-                self.problem = f"refusing {self._awaited}: its position is {position.tolist()}"
-        if self._position is not None and 0 < self._settings.pose_timeout < now - self._heard_at:
+        try:
+            if (values := self._read()) is not None:
+                self._position, self.heard_at, self._fault = self._in_plane(values), now, ""
+        except InputError as error:
+            self._position, self._fault = None, f"refusing {self._awaited}: {error}"
+        if self._position is not None and 0 < self._settings.pose_timeout < now - self.heard_at:
             self._position = None
-            self.problem = f"waiting for {self._awaited}: the last one is older than pose_timeout"
+            self._fault = f"waiting for {self._awaited}: the last one is older than pose_timeout"
         return self._position
+
+    def described(self) -> dict[str, Any]:
+        """The settings with which a recorder, in any namespace, finds the same positions."""
+        names = ("pose_source", "pose_qos", "frame", "base_frame", "projection", "arena")
+        values = {name: getattr(self._settings, name) for name in names}
+        values["projection"] = values["projection"] and os.path.abspath(values["projection"])
+        return {name: value for name, value in values.items() if value}
 
     def survey(self) -> None:
         """Look at the ROS graph. Called about once a second."""
 
     def reset(self) -> None:
-        self._position, self.problem = None, f"waiting for {self._awaited}"
+        self._position, self._fault = None, ""
+
+    @property
+    def _awaited(self) -> str:
+        raise NotImplementedError
 
     def _read(self) -> np.ndarray | None:
-        """The x, y and z, or the state, that came since the last call."""
+        """The x, y and z, the degrees or the state that came since the last call."""
         raise NotImplementedError
+
+    def _in_plane(self, values: np.ndarray) -> np.ndarray:
+        state = values[self._columns]
+        with np.errstate(all="ignore"):
+            position = self._space.to_plane(state[None])[0] if self._space else state
+        if not np.abs(position).max() < MAX_COORDINATE:
+            raise InputError("its position is NaN or out of range")
+        return position
 
 
 class TopicPose(PoseSource):
-    """Follows the type and the QoS of whatever publishes on the topic."""
+    content, setting, usual = "pose", "pose_topic", USUAL_POSES
 
-    content = "pose"
-    classes: ClassVar[dict[str, Any]] = POSE_CLASSES
+    def __init__(self, node: Node, settings: RobotSettings, space: Space) -> None:
+        super().__init__(settings, space)
+        given = getattr(settings, self.setting)
+        names = self.usual if given == "auto" else words(given) or [given]
+        self._topics = [
+            PoseTopic(node, self.setting, name, self._classes(), settings.pose_qos)
+            for name in names
+        ]
 
-    def __init__(self, node: Node, settings: RobotSettings, projection: Projection | None) -> None:
-        self._name = settings.state_topic or settings.pose_topic
-        try:
-            self._node, self._topic = node, node.resolve_topic_name(self._name)
-        except RuntimeError:
-            raise InputError(
-                f"{self.content}_topic = {self._name}, which is no topic name"
-            ) from None
-        super().__init__(settings, f"a {self.content} on {self._topic}", projection)
-        self._kind = next(iter(self.classes))
-        self._inboxes: dict[str, Inbox] = {}
-        self._listen(self._kind, {"latched", "best_effort"})
+    @property
+    def problem(self) -> str:
+        return next(filter(None, (topic.problem for topic in self._topics)), super().problem)
+
+    @property
+    def inputs(self) -> dict[str, Any]:
+        return {topic.name: topic.kind for topic in self._topics if topic.is_offered}
+
+    def described(self) -> dict[str, Any]:
+        return super().described() | {self.setting: " ".join(t.name for t in self._topics)}
 
     def survey(self) -> None:
-        publishers = self._node.get_publishers_info_by_topic(self._topic)
-        kinds = {publisher.topic_type for publisher in publishers}
-        usable = [kind for kind in (self._kind, *self.classes) if kind in kinds]
-        if not usable:
-            if kinds:
-                self.problem = (
-                    f"{self._topic} has type {min(kinds)}, not {' or '.join(self.classes)}"
-                )
-            return
-        offered = {qos.matching(p.qos_profile) for p in publishers if p.topic_type == usable[0]}
-        self._listen(usable[0], offered)
-        wanted, strength = self._settings.pose_qos, list(qos.BY_NAME).index
-        if wanted != "auto" and all(strength(wanted) < strength(name) for name in offered):
-            self.problem = (
-                f"QoS mismatch: pose_qos is {wanted}, but {self._topic} is {min(offered)}"
-            )
+        """Once a topic has had a publisher, those after it are given up."""
+        for place, topic in enumerate(self._topics):
+            topic.survey()
+            while topic.is_offered and len(self._topics) > place + 1:
+                self._topics.pop().close()
 
-    def _listen(self, kind: str, offered: set[str]) -> None:
-        wanted = offered if self._settings.pose_qos == "auto" else {self._settings.pose_qos}
-        if kind != self._kind:  # one process cannot hold a topic under two types
-            while self._inboxes:
-                self._inboxes.popitem()[1].close()
-        self._kind = kind
-        # Inboxes of the same type stay, since one may hold the only pose that a robot at rest gets.
-        for name in wanted - self._inboxes.keys():
-            self._inboxes[name] = Inbox(
-                self._node, self.classes[kind], self._name, qos.BY_NAME[name]
-            )
+    @property
+    def _awaited(self) -> str:
+        return f"a {self.content} on {' or '.join(topic.name for topic in self._topics)}"
+
+    def _classes(self) -> dict[str, Any]:
+        return POSE_CLASSES
 
     def _read(self) -> np.ndarray | None:
-        messages: list[Any] = [m for inbox in self._inboxes.values() for m in inbox.take()]
-        return self._newest(messages) if messages else None
+        messages = next(filter(None, (topic.take() for topic in self._topics)), None)
+        return self._values(messages) if messages else None
 
-    def _newest(self, messages: list[Any]) -> np.ndarray | None:
-        newest = max(messages, key=lambda m: (m.header.stamp.sec, m.header.stamp.nanosec))
+    def _values(self, messages: list[Any]) -> np.ndarray:
+        newest = _newest(messages)
         frame, shared = newest.header.frame_id.lstrip("/"), self._settings.frame.lstrip("/")
         if frame != shared:
-            self.problem = (
-                f"refusing {self._awaited}: it is in the frame {frame!r}, not {shared!r}; "
+            raise InputError(
+                f"it is in the frame {frame!r}, not {shared!r}; "
                 "set pose_source to tf, or set frame if all robots really share that one"
             )
-            return None
         position = getattr(newest.pose, "pose", newest.pose).position
         return np.array([position.x, position.y, position.z])
 
 
+class TopicFix(TopicPose):
+    content, usual = "fix", USUAL_FIXES
+
+    def _classes(self) -> dict[str, Any]:
+        from sensor_msgs.msg import NavSatFix
+
+        return {FIX_TYPE: NavSatFix}
+
+    def _values(self, messages: list[Any]) -> np.ndarray:
+        if (degrees := fix_degrees(_newest(messages))) is None:
+            raise InputError("the receiver has no fix")
+        return np.array(degrees)
+
+
 class TopicState(TopicPose):
-    content = "state"
-    classes: ClassVar = {"std_msgs/msg/Float64MultiArray": Float64MultiArray}
+    content, setting = "state", "state_topic"
 
     def __init__(self, node: Node, settings: RobotSettings, projection: Projection) -> None:
         super().__init__(node, settings, projection)
         self._count = len(projection.columns)
 
-    def _newest(self, messages: list[Any]) -> np.ndarray | None:
+    def _classes(self) -> dict[str, Any]:
+        return STATE_CLASSES
+
+    def _values(self, messages: list[Any]) -> np.ndarray:
         state = np.array(messages[-1].data[messages[-1].layout.data_offset :])
         if len(state) != self._count:
-            self.problem = (
-                f"refusing {self._awaited}: it has {len(state)} values, "
-                f"but the projection has {self._count} columns"
+            raise InputError(
+                f"it has {len(state)} values, but the projection has {self._count} columns"
             )
-            return None
         return state
 
 
 class TfPose(PoseSource):
-    def __init__(self, node: Node, settings: RobotSettings, projection: Projection | None) -> None:
-        try:
-            import tf2_ros
-        except ImportError:
-            raise InputError("pose_source = tf, but tf2_ros is not installed") from None
-        between = f"from {settings.frame} to {settings.base_frame}"
-        awaited = f"a transform {between} on {node.resolve_topic_name('/tf')}"
-        super().__init__(settings, awaited, projection)
-        self._failure = tf2_ros.TransformException
-        self._buffer = tf2_ros.Buffer()
-        self._listener = tf2_ros.TransformListener(self._buffer, node)
-        self._stamp = None
+    def __init__(
+        self, node: Node, settings: RobotSettings, space: Space, topics: Sequence[str]
+    ) -> None:
+        super().__init__(settings, space)
+        self._tree, self._stamp = Transforms(node, topics), None
+
+    @property
+    def inputs(self) -> dict[str, Any]:
+        return dict.fromkeys(self._tree.topics, self._tree.kind)
+
+    def described(self) -> dict[str, Any]:
+        return super().described() | {"tf_topics": self._tree.topics}
 
     def reset(self) -> None:
         super().reset()
-        self._buffer.clear()
+        self._tree.clear()
         self._stamp = None
 
+    @property
+    def _awaited(self) -> str:
+        frames = f"from {self._settings.frame} to {self._settings.base_frame}"
+        return f"a transform {frames} on {self._tree.topics[0]}"
+
     def _read(self) -> np.ndarray | None:
-        frames = (frame.lstrip("/") for frame in (self._settings.frame, self._settings.base_frame))
-        try:
-            found = self._buffer.lookup_transform(*frames, Time())  # the latest, without waiting
-        except self._failure:
+        self._tree.update()
+        if (found := self._tree.find(self._settings.frame, self._settings.base_frame)) is None:
             return None
         # A chain of static transforms has no stamp, and never grows old.
         if found.header.stamp == self._stamp and Time.from_msg(found.header.stamp).nanoseconds:
@@ -188,3 +226,7 @@ class TfPose(PoseSource):
         self._stamp = found.header.stamp
         position = found.transform.translation
         return np.array([position.x, position.y, position.z])
+
+
+def _newest(messages: list[Any]) -> Any:
+    return max(reversed(messages), key=lambda m: (m.header.stamp.sec, m.header.stamp.nanosec))

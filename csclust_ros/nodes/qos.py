@@ -23,4 +23,8 @@ def matching(offered: QoSProfile) -> str:
     return "latched" if offered.durability == DurabilityPolicy.TRANSIENT_LOCAL else "reliable"
 
 
+def deep(profile: QoSProfile, depth: int) -> QoSProfile:
+    return QoSProfile(depth=depth, reliability=profile.reliability, durability=profile.durability)
+
+
 BY_NAME = {"latched": LATCHED, "reliable": RELIABLE, "best_effort": LOSSY}  # strongest first

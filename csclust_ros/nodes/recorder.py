@@ -1,56 +1,111 @@
-"""Records a running fleet, for machines without ros2 bag."""
+"""Records a running fleet, for machines without ros2 bag.
+
+No robot publishes its true position. Each says on /diagnostics where it takes that from, and the
+recorder reads the same source.
+"""
 
 from __future__ import annotations
 
+import json
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from diagnostic_msgs.msg import DiagnosticArray
 from rclpy.clock import Clock, ClockType
 from rclpy.context import Context
 from rclpy.node import Node
-from rclpy.qos import QoSProfile
+from rclpy.serialization import serialize_message
+from std_msgs.msg import Header
 
 import csclust_ros.msg as msg
+from csclust_ros.errors import InputError, printable
 from csclust_ros.files.bag_writer import BagWriter
+from csclust_ros.files.spaces import in_space, robot_space
 from csclust_ros.nodes import qos
-from csclust_ros.nodes.poses import POSE_CLASSES
+from csclust_ros.nodes.fleet_state import is_ours, values_of
+from csclust_ros.nodes.messages import pose_stamped
+from csclust_ros.nodes.poses import PoseSource, make_pose_source
 from csclust_ros.nodes.runtime import Inbox
-from csclust_ros.topics import NODE_NAME, is_position
+from csclust_ros.nodes.transforms import TF_TOPICS
+from csclust_ros.settings import RobotSettings
+from csclust_ros.topics import DIAGNOSTICS, NODE_NAME, RECORDED_POSITION
 
-OWN_CLASSES = {
-    f"csclust_ros/msg/{kind.__name__}": kind
-    for kind in (msg.Packet, msg.Charter, msg.Coalition, msg.Coalitions, msg.Members)
-}
+OWN_TYPES = "csclust_ros/msg/"
 
 
 class RecorderNode(Node):
-    """Takes every topic of this package's types, and the poses of robots that have them."""
+    """Takes every topic of this package's types, and each robot's poses and position."""
 
     def __init__(self, context: Context, bag: BagWriter) -> None:
         super().__init__(f"{NODE_NAME}_recorder", context=context)
         self._bag = bag
         self._inboxes: dict[str, tuple[Inbox, str, str]] = {}
+        self._diagnostics = Inbox(self, DiagnosticArray, DIAGNOSTICS, qos.LOSSY_FROM_MANY)
+        self._robots: dict[str, tuple[PoseSource, str] | None] = {}  # with the frame, by namespace
+        self._positions: dict[str, np.ndarray] = {}  # the last that were written
         wall = Clock(clock_type=ClockType.STEADY_TIME)
         self.create_timer(0.2, self._survey, clock=wall)
         self.create_timer(0.02, self.drain, clock=wall)
 
     def drain(self) -> None:
-        now = self.get_clock().now().nanoseconds
-        for topic, (inbox, kind, profile) in self._inboxes.items():
+        now = self.get_clock().now()
+        for namespace, robot in self._robots.items():
+            position = robot[0].position(0) if robot else None
+            if robot and position is not None and position is not self._positions.get(namespace):
+                self._positions[namespace] = position
+                pose = pose_stamped(Header(stamp=now.to_msg(), frame_id=robot[1]), position)
+                topic, kind = f"{namespace}/{RECORDED_POSITION}", "geometry_msgs/msg/PoseStamped"
+                self._bag.write(topic, kind, "latched", now.nanoseconds, serialize_message(pose))
+        # Packets come last, so that a bag which ends here has those behind each of its decisions.
+        for inbox, kind, profile in sorted(self._inboxes.values(), key=_is_packets):
             for data in inbox.take():
-                self._bag.write(topic, kind, profile, now, data)
+                self._bag.write(inbox.topic, kind, profile, now.nanoseconds, data)
+        self._bag.flush()
 
     def _survey(self) -> None:
-        topics = dict(self.get_topic_names_and_types())
-        for topic in topics.keys() - self._inboxes.keys():
-            of_a_robot = f"{topic.rpartition('/')[0]}/coalition" in topics
-            if not (of_a_robot or OWN_CLASSES.keys() & topics[topic]):
-                continue
-            for publisher in self.get_publishers_info_by_topic(topic)[:1]:
-                kind, profile = publisher.topic_type, qos.matching(publisher.qos_profile)
-                if kind in OWN_CLASSES or is_position(topic, kind):
-                    like = qos.BY_NAME[profile]
-                    deep = QoSProfile(
-                        depth=qos.MAX_QUEUE,
-                        reliability=like.reliability,
-                        durability=like.durability,
-                    )
-                    inbox = Inbox(self, (OWN_CLASSES | POSE_CLASSES)[kind], topic, deep, raw=True)
-                    self._inboxes[topic] = inbox, kind, profile
+        for topic, kinds in self.get_topic_names_and_types():
+            if kinds[0].startswith(OWN_TYPES):
+                self._subscribe(topic, getattr(msg, kinds[0].removeprefix(OWN_TYPES), None))
+        for status in (status for array in self._diagnostics.take() for status in array.status):
+            values = values_of(status)
+            if is_ours(status) and values["pose_settings"]:
+                self._follow(values["namespace"], values["pose_settings"])
+        for source, _ in filter(None, self._robots.values()):
+            source.survey()
+            for topic, kind in source.inputs.items():
+                self._subscribe(topic, kind)
+
+    def _subscribe(self, topic: str, kind: Any) -> None:
+        if topic in self._inboxes or kind is None:
+            return
+        publishers = self.get_publishers_info_by_topic(topic)
+        profiles = {qos.matching(publisher.qos_profile) for publisher in publishers}
+        # `csclust order` is gone again before a survey would find it.
+        if kind is msg.Orders:
+            profiles.add("reliable")
+        if profiles:
+            profile = max(profiles, key=list(qos.BY_NAME).index)  # the weakest hears them all
+            inbox = Inbox(self, kind, topic, qos.deep(qos.BY_NAME[profile], qos.MAX_QUEUE), True)
+            package = kind.__module__.partition(".")[0]
+            self._inboxes[topic] = inbox, f"{package}/msg/{kind.__name__}", profile
+
+    def _follow(self, namespace: str, described: str) -> None:
+        if namespace not in self._robots:
+            try:
+                self._robots[namespace] = self._source(json.loads(described))
+            except (InputError, ValueError, TypeError, RuntimeError) as error:
+                self._robots[namespace] = None
+                self.get_logger().warning(printable(f"no positions of {namespace}: {error}"))
+
+    def _source(self, described: Mapping[str, Any]) -> tuple[PoseSource, str]:
+        values = dict(described)
+        moving, static = values.pop("tf_topics", TF_TOPICS)
+        settings = RobotSettings(**values)
+        space = robot_space(settings)
+        source = make_pose_source(self, settings, space, (moving, static))
+        return source, in_space(settings, space).frame
+
+
+def _is_packets(subscription: tuple[Inbox, str, str]) -> bool:
+    return subscription[1] == f"{OWN_TYPES}Packet"

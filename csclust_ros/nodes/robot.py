@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import json
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import asdict, replace
+from dataclasses import asdict, astuple, replace
 from functools import partial
 from typing import Any
 
@@ -19,12 +20,14 @@ from visualization_msgs.msg import MarkerArray
 import csclust_ros.msg as msg
 from csclust_ros.decoding.selection import make_decoder, make_fleet
 from csclust_ros.errors import InputError
-from csclust_ros.files.orders import read_orders
-from csclust_ros.files.projection import Projection, read_projection
-from csclust_ros.files.spaces import given_arena, in_space
+from csclust_ros.files.geography import Geography
+from csclust_ros.files.orders import in_metres, read_orders
+from csclust_ros.files.projection import Projection
+from csclust_ros.files.spaces import given_arena, in_space, robot_space
 from csclust_ros.nodes import messages, qos
 from csclust_ros.nodes.abilities import Abilities
 from csclust_ros.nodes.background import BackgroundProposer
+from csclust_ros.nodes.charters import Charters
 from csclust_ros.nodes.goals import Goals
 from csclust_ros.nodes.health import Health
 from csclust_ros.nodes.maps import MapSource
@@ -37,12 +40,11 @@ from csclust_ros.protocol.answer import Decision
 from csclust_ros.protocol.arena import UNIT_SQUARE
 from csclust_ros.protocol.endpoint import Endpoint
 from csclust_ros.protocol.fleet import Fleet
-from csclust_ros.protocol.orders import Orders
+from csclust_ros.protocol.orders import NO_ORDERS, Orders
 from csclust_ros.protocol.packet import check_id
 from csclust_ros.protocol.robot import Robot
-from csclust_ros.settings import RobotSettings
 from csclust_ros.simulation.decisions import Decisions
-from csclust_ros.teams.assembly import make_robots
+from csclust_ros.teams.assembly import make_robots, refit
 from csclust_ros.teams.ordering import check_goals, check_orders
 from csclust_ros.topics import NODE_NAME, shared_topic
 
@@ -58,28 +60,35 @@ class RobotNode(Node):
         if not self._name:
             raise InputError("robot_id is required in the root namespace: set it, or a namespace")
         check_id(self._name)
-        self._projection = self._load_projection(settings)
         settings = replace(settings, goal_interface=choose_interface(settings.goal_interface))
-        self._settings = in_space(settings, self._projection)
+        self._space = space = robot_space(settings)
+        if isinstance(space, Projection) and space.warning:
+            self.get_logger().warning(space.warning)
+        self._settings = in_space(settings, space)
         self._first_orders = read_orders(settings.orders)
-        self._worker = ThreadPoolExecutor(1)
-        self._maps = MapSource(self, settings, self._worker)
-        self._abilities, self._desk = Abilities(self), OrderDesk(self, settings.fleet)
-        self._poses = make_pose_source(self, settings, self._projection)
-        self._health = Health(self, settings, self._name)
+        if isinstance(space, Geography):
+            self._first_orders = in_metres(self._first_orders, space)
+        worker = ThreadPoolExecutor(1)
+        patience = SOLVING_SHARE * settings.period
+        self._wrap = partial(BackgroundProposer, worker=worker, patience=patience)
+        self._maps = MapSource(self, settings, worker)
+        self._abilities, self._desk = Abilities(self), OrderDesk(self, settings.fleet, space)
+        self._poses = make_pose_source(self, settings, space)
+        arena = given_arena(settings.arena, space)
+        self._charters = Charters(self, self._settings, self._name, arena)
+        self._health = Health(self, settings, self._name, self._charters)
 
         def shared(kind: Any, name: str, profile: Any) -> Any:
             return self.create_publisher(kind, shared_topic(settings.fleet, name), profile)
 
         self._packets = shared(msg.Packet, "packets", qos.LOSSY)
-        self._charters = shared(msg.Charter, "charters", qos.LATCHED)
         self._markers = shared(MarkerArray, "markers", 10)
         topic = shared_topic(settings.fleet, "packets")
         self._inbox = Inbox(self, msg.Packet, topic, qos.LOSSY_FROM_MANY, raw=True)
         self._coalition = self.create_publisher(msg.Coalition, "coalition", qos.LATCHED)
         self._coalitions = self.create_publisher(msg.Coalitions, "coalitions", qos.LATCHED)
         self._members = self.create_publisher(msg.Members, "members", qos.LATCHED)
-        if self._projection:
+        if self._space:
             self._centre = self.create_publisher(Float64MultiArray, "coalition_state", qos.LATCHED)
 
         self._endpoint: Endpoint | None = None
@@ -92,7 +101,8 @@ class RobotNode(Node):
         self._rounds = self._surveys = 0
         self._coalition.publish(msg.Coalition(header=self._header(), robot_id=self._name, id=-1))
         self._check_without_arena()
-        self._find_arena()
+        self._maps.survey(patient=True)
+        self._follow_arena()
         self.create_timer(settings.period, self._step)
         # On the wall clock, so that a robot can still say that simulated time stands still.
         self.create_timer(
@@ -110,27 +120,26 @@ class RobotNode(Node):
             make_decoder(fleet)
         if self._settings.goals:
             check_goals(fleet)
+        check_orders(replace(self._first_orders, tasks=()), fleet, 1)
         self.add_on_set_parameters_callback(partial(_check_goals, fleet))
 
-    def _load_projection(self, settings: RobotSettings) -> Projection | None:
-        if not settings.projection:
-            return None
-        projection = read_projection(settings.projection)
-        if projection.warning:
-            self.get_logger().warning(projection.warning)
-        return projection
-
-    def _find_arena(self) -> None:
-        self._maps.survey(patient=True)
-        if (arena := given_arena(self._settings.arena, self._projection)) is None:
-            if self._maps.map is None:
-                return
-            arena = self._maps.map.arena
+    def _follow_arena(self) -> None:
+        """Boot once there is an arena, and move to a wider one when a map has grown."""
+        floor = self._maps.floor
+        self._charters.follow(floor.arena if floor else None)
+        arena, robot = self._charters.arena, self._endpoint and self._endpoint.robot
+        if arena is None or (robot and robot.fleet.arena == arena):
+            return
         fleet = make_fleet(self._settings, arena)
-        fleet.floor = self._maps.floor
-        check_orders(self._first_orders, fleet, 1)
-        self._boot(fleet, self._first_orders)
-        self._charters.publish(messages.charter(self._name, fleet))
+        fleet.floor = floor
+        self._charters.announce(fleet)
+        if robot:
+            refit(robot, fleet, self._wrap)
+            self.get_logger().info(f"the fleet's arena is now {list(astuple(arena))}")
+            return
+        if self._settings.arena or self._settings.map_file or self._space:
+            check_orders(self._first_orders, fleet, 1)
+        self._boot(fleet, NO_ORDERS)
         effective = asdict(fleet.settings) | {"robot_id": self._name}
         shown = (
             f"{name} {'auto' if value is None else value!r}" for name, value in effective.items()
@@ -139,13 +148,23 @@ class RobotNode(Node):
 
     def _boot(self, fleet: Fleet, orders: Orders) -> None:
         self._inbox.take()
-        patience = SOLVING_SHARE * self._settings.period
-        wrap = partial(BackgroundProposer, worker=self._worker, patience=patience)
-        (robot,) = make_robots(fleet, [self._name], None, orders=orders, wrap=wrap)
+        (robot,) = make_robots(fleet, [self._name], None, orders=orders, wrap=self._wrap)
         self._endpoint, self._rounds = Endpoint(robot), 0
+        self._check_orders(robot)
+
+    def _check_orders(self, robot: Robot) -> str:
+        """A map may change after the orders, and those from start-up wait until it holds them."""
+        orders = self._first_orders if robot.orders is NO_ORDERS else robot.orders
+        try:
+            check_orders(orders, robot.fleet, 1)
+        except InputError as error:
+            return str(error)
+        robot.orders = orders
+        return ""
 
     def _step(self) -> None:
         before, self._now = self._now, seconds(self)
+        self._follow_arena()
         self._desk.step(self._endpoint.robot if self._endpoint else None)
         if self._endpoint is None:
             return
@@ -177,15 +196,15 @@ class RobotNode(Node):
         header, columns = self._header(), Decisions.of([robot])
         self._coalitions.publish(messages.coalitions(header, decided))
         self._coalition.publish(next(messages.each_coalition(header, [self._name], columns)))
-        if self._projection:
-            state = self._projection.from_plane(columns.centre[columns.coalition >= 0])
+        if self._space:
+            state = self._space.from_plane(columns.centre[columns.coalition >= 0])
             self._centre.publish(Float64MultiArray(data=state.ravel().tolist()))
 
     def _navigate(self, robot: Robot, decided: Decision) -> None:
         was_on, self._goals_on = self._goals_on, self.get_parameter("goals").value
         if self._goals_on != was_on:
             self.stop_goals()
-        robot.member.drives = self._goals_on and not self._maps.is_awaited
+        robot.member.drives = self._goals_on and not self._maps.awaited
         if self._goals_on:
             self._goals = self._goals or Goals(self, self._settings)
             self._goals.step(self._header(), self._now, robot, decided)
@@ -193,15 +212,20 @@ class RobotNode(Node):
     def _survey(self) -> None:
         self._poses.survey()
         self._abilities.survey()
-        if self._endpoint is None:
-            self._find_arena()
-        else:
-            self._maps.survey(patient=False)
+        self._maps.survey(patient=self._endpoint is None)
+        self._follow_arena()
+        if self._endpoint:
             self._endpoint.robot.fleet.floor = self._maps.floor
             self._show(self._endpoint.robot)
         self._surveys += 1
         if self._surveys % 2 == 0:
-            extra = {"unavailable": self._abilities.absence}
+            age = seconds(self) - self._poses.heard_at
+            extra = {
+                "unavailable": self._abilities.absence,
+                "pose_age": "" if self._position is None else f"{age:.1f}",
+                "namespace": self.get_namespace().rstrip("/"),
+                "pose_settings": json.dumps(self._poses.described()),
+            }
             self._health.report(self._header(), self._endpoint, self._warnings(), extra)
 
     def _show(self, robot: Robot) -> None:
@@ -216,18 +240,19 @@ class RobotNode(Node):
         before, self._surveyed_at = self._surveyed_at, seconds(self)
         if before == self._surveyed_at:
             return ["use_sim_time is set, but /clock is silent or paused"]
+        maps = self._maps
         if self._endpoint is None:
-            return [f"no arena is set: {self._maps.problem}"]
+            return [f"no arena is set: {maps.problem or maps.absence or 'map_topic is none'}"]
         if self._position is None:
             return [self._poses.problem]
-        warnings = [self._desk.problem]
-        if self._goals and self._goals_on:
-            held_back = self._maps.problem if self._maps.is_awaited else self._goals.problem
-            warnings.append(held_back and f"no goal: {held_back}")
-        try:  # the map may have come or changed since the orders did
-            check_orders(self._endpoint.robot.orders, self._endpoint.robot.fleet, 1)
-        except InputError as error:
-            warnings.append(str(error))
+        warnings = [maps.problem, self._desk.problem, self._check_orders(self._endpoint.robot)]
+        if self._goals and self._goals_on and maps.awaited:
+            warnings.append(f"no goal: {maps.awaited}")
+        elif self._goals and self._goals_on:
+            blind = (
+                f"goals may lie in obstacles: {maps.absence}; on open floor set map_topic to none"
+            )
+            warnings += [self._goals.problem, maps.absence and blind]
         return list(filter(None, warnings))
 
     def _header(self) -> Header:

@@ -63,8 +63,8 @@ class Inbox:
 class MatchingInbox:
     """Once there is a publisher, it loads the type and subscribes with a QoS that hears it."""
 
-    def __init__(self, node: Node, module: str, kind: str, name: str) -> None:
-        self._node, self._module, self._kind, self._name = node, module, kind, name
+    def __init__(self, node: Node, module: str, kind: str, name: str, raw: bool = False) -> None:
+        self._node, self._module, self._kind, self._name, self._raw = node, module, kind, name, raw
         self.topic: str = node.resolve_topic_name(name)
         self.is_offered = False
         self._inboxes: dict[str, Inbox] = {}
@@ -75,10 +75,23 @@ class MatchingInbox:
         self.is_offered = bool(fitting)
         for profile in {matching(p.qos_profile) for p in fitting} - self._inboxes.keys():
             kind = getattr(import_module(self._module), self._kind)
-            self._inboxes[profile] = Inbox(self._node, kind, self._name, BY_NAME[profile])
+            self._inboxes[profile] = Inbox(
+                self._node, kind, self._name, BY_NAME[profile], self._raw
+            )
 
     def take(self) -> list[Any]:
         return [message for inbox in self._inboxes.values() for message in inbox.take()]
+
+    def close(self) -> None:
+        while self._inboxes:
+            self._inboxes.popitem()[1].close()
+
+
+def resolved(node: Node, setting: str, name: str) -> str:
+    try:
+        return node.resolve_topic_name(name)
+    except RuntimeError:
+        raise InputError(f"{setting} = {name}, which is no topic name") from None
 
 
 def keep_discovery_on_localhost() -> None:
@@ -96,6 +109,7 @@ def ros_context(ros_args: Sequence[str]) -> Iterator[Context]:
     if not domain.isdecimal() or int(domain) > MAX_DOMAIN_ID:
         raise InputError(f"ROS_DOMAIN_ID = {domain!r}, but it must be from 0 to {MAX_DOMAIN_ID}")
     context = Context()
+    context.ros_args = ros_args  # rcl does not tell a node which files it was given
     try:
         rclpy.init(
             args=["csclust", *ros_args],

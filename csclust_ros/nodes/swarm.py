@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import time
 from collections.abc import Sequence
 from types import SimpleNamespace
@@ -18,6 +19,7 @@ from visualization_msgs.msg import MarkerArray
 import csclust_ros.msg as msg
 from csclust_ros.files.bag_writer import BagWriter
 from csclust_ros.files.results import coalition_lines, headline
+from csclust_ros.files.spaces import Space
 from csclust_ros.nodes import messages, qos
 from csclust_ros.nodes.order_desk import OrderDesk
 from csclust_ros.nodes.runtime import NO_EVENTS, Inbox, executor_for, seconds
@@ -29,6 +31,11 @@ from csclust_ros.topics import DIAGNOSTICS, NODE_NAME, namespaces, shared_topic
 # Recorders and other robots must find the publishers before they speak. If the first announcements
 # are missed, Fast DDS repeats them 3 s later.
 DISCOVERY_SECONDS = 4.0
+RECORDED = (
+    ("orders", "Orders", "reliable"),
+    ("receipts", "Receipt", "reliable"),
+    ("gold/result", "GoldResult", "latched"),
+)
 
 
 class LightNode(Node):
@@ -58,6 +65,7 @@ class Swarm:
         self,
         context: Context,
         robots: Sequence[Robot],
+        space: Space,
         markers: bool,
         bag: BagWriter | None,
     ) -> None:
@@ -72,7 +80,12 @@ class Swarm:
         self._inbox = Inbox(
             radio, msg.Packet, shared_topic(name, "packets"), qos.LOSSY_FROM_MANY, True
         )
-        self._desk = OrderDesk(radio, name)
+        self._desk = OrderDesk(radio, name, space)
+        self._watched = [  # for the bag alone
+            (Inbox(radio, getattr(msg, kind), shared_topic(name, topic), profile, True), kind, how)
+            for topic, kind, how in (RECORDED if bag else ())
+            for profile in [qos.deep(qos.BY_NAME[how], qos.MAX_QUEUE)]
+        ]
         self._diagnostics = radio.create_publisher(DiagnosticArray, DIAGNOSTICS, 10)
         self._charters = radio.create_publisher(
             msg.Charter, shared_topic(name, "charters"), qos.LATCHED
@@ -170,6 +183,11 @@ class Swarm:
         self._report()
 
     def _report(self) -> None:
+        if self._bag:
+            for inbox, kind, profile in self._watched:
+                for data in inbox.take():
+                    self._record(inbox.topic, f"csclust_ros/msg/{kind}", profile, data)
+            self._bag.flush()
         if time.monotonic() < self._reported_at + 1:
             return
         self._reported_at, last, header = time.monotonic(), self._last, self._header()
@@ -177,10 +195,11 @@ class Swarm:
         if self._diagnostics.get_subscription_count():
             values = {"fleet": self._fleet.settings.fleet, "hosted": len(self._names)}
             values["table"] = "\n".join(coalition_lines(last)) if last else ""
+            problems = [*filter(None, [self._desk.problem]), *(last.shortfalls if last else ())]
+            values["problems"] = json.dumps(problems)
+            level = DiagnosticStatus.WARN if problems else DiagnosticStatus.OK
             summary = headline(last) if last else "in its first round"
-            self._diagnostics.publish(
-                messages.diagnostics(header, name, DiagnosticStatus.OK, summary, values)
-            )
+            self._diagnostics.publish(messages.diagnostics(header, name, level, summary, values))
         if self._markers and last:
             shown = (
                 last.frame.points if self._fleet.settings.exact_markers else last.decisions.blurred

@@ -96,7 +96,7 @@ class Answer:
     def __init__(self, fleet: Fleet, decode: Decode) -> None:
         self.coalition = NO_COALITION  # in the last table that the robot agreed to
         self.counted, self.digest = NO_ONE, 0  # the roster of that table, if it had one
-        self._fleet, self._decode, self._margin = fleet, decode, MARGIN * fleet.least_move
+        self.refit(fleet, decode)
         self._position: Point = (0.0, 0.0)  # from which the pending decode's round measured
         self.agreed = self._own = Decision(Status.ALONE)
         self._place: int | None = None  # among `counted`, in order
@@ -104,6 +104,9 @@ class Answer:
         self._pending: Callable[[], Decoded] | None = None
         self._decoded: Decoded | None = None  # until it has been made the own table
         self._telling, self._fits = False, True
+
+    def refit(self, fleet: Fleet, decode: Decode) -> None:
+        self._fleet, self._decode, self._margin = fleet, decode, MARGIN * fleet.least_move
 
     @property
     def table(self) -> Table | None:

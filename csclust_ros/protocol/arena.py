@@ -10,6 +10,7 @@ import numpy as np
 from csclust_ros.errors import InputError
 
 Point = tuple[float, float]
+_OUTWARDS = (-1, -1, 1, 1)
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,6 +47,11 @@ class Arena:
     def extent(self) -> np.ndarray:
         """Width and height (2,) in unit coordinates."""
         return self.to_unit(np.array([self.x_max, self.y_max]))
+
+    def joined(self, other: Arena, slack: float = 0.0) -> Arena:
+        """The least arena that holds both, and `slack` more wherever this one had to grow."""
+        ours, theirs = (np.array(astuple(arena)) * _OUTWARDS for arena in (self, other))
+        return Arena(*(np.where(theirs > ours, theirs + slack, ours) * _OUTWARDS).tolist())
 
     def to_unit(self, points: np.ndarray) -> np.ndarray:
         return (points - (self.x_min, self.y_min)) / self.side

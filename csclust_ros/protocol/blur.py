@@ -51,6 +51,9 @@ class Blur:
         self._walls = walls
         return self._point
 
+    def resized(self, mean_radius: float) -> Blur:
+        return self if mean_radius == self._mean_radius else Blur(mean_radius, self._key)
+
     def _is_walled_off(self, position: Point, walls: Walls | None) -> bool:
         """Whether a map has come that puts the point far from the robot by path."""
         is_new = walls is not self._walls

@@ -55,6 +55,11 @@ class Endpoint:
             if self.robot.steps - peer.heard_at <= RECENT_STEPS
         }
 
+    def silent(self) -> dict[str, int]:
+        """Former neighbours, the last to be heard first, with the steps since then."""
+        ages = ((name, self.robot.steps - peer.heard_at) for name, peer in self._peers.items())
+        return dict(reversed([(name, age) for name, age in ages if age > RECENT_STEPS]))
+
     def shortfalls(self) -> list[str]:
         """Warnings of what the fleet lacks to do as it was asked."""
         decided = self.robot.decision()

@@ -40,8 +40,11 @@ class Leader:
         self, fleet: Fleet, proposer: Proposer, answer: Answer, patience: Patience
     ) -> None:
         self.links = LinkWatch()
-        self._fleet, self._proposer = fleet, proposer
         self._answer, self._patience = answer, patience
+        self.refit(fleet, proposer)
+
+    def refit(self, fleet: Fleet, proposer: Proposer) -> None:
+        self._fleet, self._proposer = fleet, proposer
 
     def plan(self, links_last: bool | None) -> Plan:
         if not links_last or (self._fleet.settings.steps and not self._fleet.allows_roster):

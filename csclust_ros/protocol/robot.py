@@ -53,7 +53,7 @@ class Event(Enum):
     TABLE_OUTDATED = auto()  # there is a lower leader, a newer table, or a robot that it lacks
     RESTED = auto()
     NEWER_ROUND_HEARD = auto()
-    NEW_ORDERS = auto()
+    NEW_ORDERS = auto()  # or a new arena
 
 
 TRANSITIONS = {
@@ -100,7 +100,7 @@ class Robot:
         packets = self.filter.admit(heard, self.priority, self.steps) if heard else None
         if self.state is OFF:
             return None
-        if self.orders is not self.round.orders:
+        if self.orders is not self.round.orders or self.fleet is not self.round.fleet:
             self._obey(self.round.number + 1)
         if packets:
             self._hear(packets)
@@ -118,6 +118,11 @@ class Robot:
     def wake(self) -> None:
         """Start a round as soon as the running one has finished."""
         self._woken = True
+
+    def refit(self, fleet: Fleet, decode: Decode, proposer: Proposer) -> None:
+        """Go on in another arena from the next step, with the team and the table that it has."""
+        self.fleet, self._decode, self._proposer = fleet, decode, proposer
+        self._blur = self._blur.resized(fleet.blur)
 
     def decision(self) -> Decision:
         if self.state is OFF:
@@ -205,6 +210,8 @@ class Robot:
     def _obey(self, number: int) -> None:
         if self.state is SHARING:
             self._end()
+        self._answer.refit(self.fleet, self._decode)
+        self._leader.refit(self.fleet, self._proposer)
         self._start(Event.NEW_ORDERS, number)
 
     def _hear(self, packets: list[Packet]) -> None:

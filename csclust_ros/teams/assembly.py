@@ -38,5 +38,10 @@ def make_robots(
     return robots
 
 
+def refit(robot: Robot, fleet: Fleet, wrap: Callable[[Proposer], Proposer]) -> None:
+    queue = DecodeQueue(fleet, make_decoder(fleet))
+    robot.refit(fleet, queue.submit, wrap(TableProposer(fleet, queue, Random())))
+
+
 def _key(secret: bytes, row: int) -> bytes:
     return blake2b(str(row).encode(), key=secret, digest_size=32).digest()

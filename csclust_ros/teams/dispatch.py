@@ -13,7 +13,7 @@ class Dispatch:
         self.sent: Point | None = None
         self._deadband, self._interval = deadband, interval
         self._sent_at = self._active_at = -math.inf
-        self._retry_after, self._urgent = interval, False
+        self._retry_after, self._urgent, self._is_lost = interval, False, False
         self._last_position: Point = (math.inf, math.inf)
 
     def is_due(self, goal: Point, position: Point, pursued: bool, now: float) -> bool:
@@ -26,10 +26,11 @@ class Dispatch:
         if goal != self.sent:
             due, retry_after = self._urgent or now - self._sent_at >= self._interval, self._interval
         else:
-            stalled = now - max(self._sent_at, self._active_at) >= self._retry_after
+            since = self._sent_at if self._is_lost else max(self._sent_at, self._active_at)
+            stalled = now - since >= self._retry_after
             due = stalled and math.dist(position, goal) > self._deadband
             retry_after = max(self._interval, min(2 * self._retry_after, MAX_RETRY_SECONDS))
-        self._urgent = False
+        self._urgent = self._is_lost = False
         if due:
             self.sent, self._sent_at, self._retry_after = goal, now, retry_after
         return due
@@ -39,5 +40,9 @@ class Dispatch:
         self._urgent = True
 
     def retry_soon(self) -> None:
-        """The last goal never got to a navigator, so there is nothing to preempt."""
+        """The wait that grows with each failure starts over."""
         self._retry_after = self._interval
+
+    def write_off(self) -> None:
+        """No navigator has the last goal, so another preempts nothing, however the robot moves."""
+        self._retry_after, self._is_lost = self._interval, True

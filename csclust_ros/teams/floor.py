@@ -60,7 +60,7 @@ class Floor(OpenFloor):
     def __init__(self, floor_map: FloorMap, radius: float) -> None:
         from scipy.spatial import KDTree
 
-        self.map, cell = floor_map, floor_map.resolution
+        self.map, self.arena, cell = floor_map, floor_map.arena, floor_map.resolution
         # A point and an obstacle's edge may each be half a diagonal from their cell's centre.
         passable, self._roomy = floor_map.clear_by(radius, radius + math.sqrt(2) * cell)
         if not passable.any():

@@ -46,8 +46,10 @@ def check_orders(orders: Orders, fleet: Fleet, robots: int) -> None:
 
 def check_goals(fleet: Fleet) -> None:
     fleet.need_roster("goals")
-    if fleet.settings.projection:
-        raise InputError("goals cannot be used with a projection: its centres are not places")
+    if not fleet.settings.has_places:
+        raise InputError(
+            "goals cannot be used with a projection or with gps: no navigator knows their plane"
+        )
 
 
 def give(request: Request, robot: Robot) -> None:

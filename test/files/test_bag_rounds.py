@@ -7,7 +7,7 @@ from conftest import ROOT
 from csclust_ros.decoding.selection import make_fleet
 from csclust_ros.files.bag_audit import audit_bag
 from csclust_ros.files.bag_reader import read_bag
-from csclust_ros.files.bag_rounds import CHARTER, DECISION, PACKET, RecordedFleet, read_bag_results
+from csclust_ros.files.bag_rounds import CHARTER, DECISION, PACKET, read_bag_results, read_fleets
 from csclust_ros.files.bag_writer import open_bag, typestore
 from csclust_ros.files.packets_v1 import read_packet
 from csclust_ros.plotting.density import decode_density
@@ -104,7 +104,7 @@ def test_a_table_that_the_points_do_not_give_is_a_difference(tmp_path, settings)
 
 def test_a_released_packet_that_is_damaged_is_skipped():
     (entry, *_) = read_bag(ROOT / "test/released/bag", lambda _, kind: kind == PACKET)
-    fleet = RecordedFleet(ROOT / "test/released/bag", "onnx").fleet
+    fleet = read_fleets(ROOT / "test/released/bag", "onnx")[0].fleet
     results = [read_packet(entry.message[:end], fleet) for end in range(len(entry.message) + 1)]
     assert [isinstance(result, Packet) for result in results] == [False] * len(entry.message) + [
         True

@@ -1,84 +1,63 @@
+"""The bags that we record."""
+
+import resource
 import shutil
 import signal
 
-import numpy as np
 import pytest
+from bag_support import STAMPED, TYPES, pose, write_poses
 from rosbags.highlevel import AnyReader
-from rosbags.rosbag2 import Reader, StoragePlugin, Writer
+from rosbags.rosbag2 import Reader
 
 from csclust_ros.errors import InputError
-from csclust_ros.files.bag_reader import read_bag_positions
-from csclust_ros.files.bag_writer import open_bag, typestore
+from csclust_ros.files import bag_writer
+from csclust_ros.files.bag_reader import read_bag
+from csclust_ros.files.bag_rounds import read_bag_results
+from csclust_ros.files.bag_writer import open_bag
 from csclust_ros.protocol.wire import from_bytes, to_bytes
 
-TYPES = typestore()
-STAMPED, COVARIANCE = "geometry_msgs/msg/PoseStamped", "geometry_msgs/msg/PoseWithCovarianceStamped"
-ODOMETRY = "nav_msgs/msg/Odometry"
-POSES = [  # seconds, topic, type, frame, x
-    (10.0, "/amcl_pose", COVARIANCE, "map", 1),
-    (10.0, "/r1/odom", ODOMETRY, "odom", 99),
-    (10.0, "/r1/odometry/filtered", ODOMETRY, "odom", 99),
-    (10.0, "/r1/pose", STAMPED, "map", 2),
-    (10.2, "/r1/goal_pose", STAMPED, "map", 99),
-    (10.5, "/r2/odom", ODOMETRY, "map", 3),
-    (11.4, "/r1/pose", STAMPED, "map", 4),
-    (12.0, "/r1/pose", STAMPED, "map", 5),
-]
+
+def test_a_bag_that_is_cut_anywhere_keeps_all_that_was_flushed_before(tmp_path, monkeypatch):
+    monkeypatch.setattr(bag_writer, "FLUSH_SECONDS", -1)
+    file, sizes = tmp_path / "bag/bag.mcap", []
+    with open_bag(tmp_path / "bag") as bag:
+        for x in range(3):
+            data = TYPES.serialize_cdr(pose(STAMPED, "map", x), STAMPED)
+            bag.write("/pose", STAMPED, "reliable", 9 - x, data)  # time may jump back
+            bag.flush()
+            sizes.append(file.stat().st_size)
+    whole = file.read_bytes()
+    for end in [*sizes, sizes[0] + 5, sizes[1] + 60, len(whole) - 1]:
+        file.write_bytes(whole[:end])
+        read = [entry.message.pose.position.x for entry in read_bag(file.parent, lambda *_: True)]
+        assert read == list(range(sum(size <= end for size in sizes)))
 
 
-def write_poses(folder, storage):
-    with Writer(folder, version=9, storage_plugin=storage) as writer:
-        kinds = {topic: kind for _, topic, kind, _, _ in POSES}
-        connections = {
-            t: writer.add_connection(t, kind, typestore=TYPES) for t, kind in kinds.items()
-        }
-        for seconds, topic, kind, frame, x in POSES:
-            message = blank(kind)
-            message.header.frame_id = frame
-            getattr(message.pose, "pose", message.pose).position.x = x
-            writer.write(
-                connections[topic], round(seconds * 1e9), TYPES.serialize_cdr(message, kind)
-            )
-    (storage_file,) = (file for file in folder.iterdir() if file.suffix != ".yaml")
-    return storage_file
+@pytest.mark.ros
+def test_a_full_disk_ends_a_recording_that_still_opens(start, csclust):
+    def limit():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (1_000_000, 1_000_000))
 
-
-def blank(kind):
-    fields = {}
-    for name, (_, detail) in TYPES.fielddefs[kind][1]:
-        if isinstance(detail, str):
-            fields[name] = blank(detail)
-        else:
-            fields[name] = np.zeros(36) if name == "covariance" else "" if "string" in detail else 0
-    return TYPES.types[kind](**fields)
-
-
-@pytest.mark.parametrize("storage", [StoragePlugin.MCAP, StoragePlugin.SQLITE3])
-@pytest.mark.parametrize("form", ["folder", "lone file", "no metadata"])
-def test_a_bag_as_positions(tmp_path, storage, form):
-    file = write_poses(tmp_path / "bag", storage)
-    if form != "folder":
-        (tmp_path / "bag/metadata.yaml").unlink()
-    recording = read_bag_positions(file if form == "lone file" else tmp_path / "bag", "map")
-    assert recording.names == ["root", "r1", "r2"]
-    assert [frame.points[:, 0].tolist() for frame in recording.frames] == [
-        [1, 2],
-        [1, 2, 3],
-        [1, 5, 3],
-    ]
-
-
-@pytest.mark.parametrize("storage", [StoragePlugin.MCAP, StoragePlugin.SQLITE3])
-@pytest.mark.parametrize("share", [0, 0.3, 0.9])
-def test_a_bag_cut_short_gives_a_clear_message(tmp_path, storage, share):
-    file = write_poses(tmp_path / "bag", storage)
-    file.write_bytes(file.read_bytes()[: int(share * file.stat().st_size)])
-    with pytest.raises(InputError, match="cut it short"):
-        read_bag_positions(tmp_path / "bag", "map")
+    swarm = start(
+        "swarm",
+        "--robots",
+        30,
+        "--rounds",
+        1000,
+        "--period",
+        0.01,
+        "--record",
+        "bag",
+        preexec_fn=limit,
+    )
+    errors = swarm.communicate(timeout=100)[1]
+    assert swarm.returncode == 2 and "bag ends here" in errors and "Traceback" not in errors
+    replayed = csclust("replay", "bag")
+    assert ": 0 of " in replayed.stdout and "cut short" in replayed.stderr
 
 
 def test_a_bag_is_never_overwritten(tmp_path):
-    write_poses(tmp_path / "bag", StoragePlugin.MCAP)
+    write_poses(tmp_path / "bag", [])
     with pytest.raises(InputError, match="never overwritten"), open_bag(tmp_path / "bag"):
         pass
 
@@ -144,17 +123,26 @@ def test_a_recorded_swarm_replays_and_tampering_shows(csclust, tmp_path, agreeme
 
 
 @pytest.mark.ros
-def test_a_recording_of_stand_alone_robots_replays_and_plays_back(observer, robot, start, csclust):
+@pytest.mark.parametrize("end", [signal.SIGHUP, signal.SIGKILL], ids=["closed terminal", "kill"])
+def test_a_recording_of_stand_alone_robots_replays_and_plays_back(
+    observer, robot, start, csclust, tmp_path, end
+):
     recorder = start("record", "bag")
     for name, x in (("r0", -7), ("r1", -7.2), ("r2", 6)):
         observer.pose(name, x, 0)
         robot(name)
     latest = observer.coalitions("r0", "r1", "r2")
     observer.until_grouped(latest, ["r0", "r1"], ["r2"])
+    csclust("order", "--clusters", 2)
     first = latest["r0"].round
-    observer.until(lambda: latest["r0"].round >= first + 3)
-    recorder.send_signal(signal.SIGINT)
-    assert recorder.wait(20) == 0
+    observer.until(lambda: latest["r0"].round > first)
+    last = latest["r0"].round
+    observer.spin(2)
+    recorder.send_signal(end)
+    assert recorder.wait(20) == (0 if end == signal.SIGHUP else -end)
+    assert read_bag_results(tmp_path / "bag").rounds[-1].report["round"] >= last
+    topics = {entry.topic for entry in read_bag(tmp_path / "bag", lambda *_: True)}
+    assert {"/csclust/orders", "/csclust/receipts", "/r0/amcl_pose"} <= topics
     report = csclust("replay", "bag").stdout
     assert ": 0 of " in report and ": 0 of 0" not in report
     assert (

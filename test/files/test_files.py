@@ -137,16 +137,16 @@ def test_a_timestamp_makes_no_frames_where_each_robot_has_one_row(tmp_path):
     ("rows", "metres"),
     [
         ("48,11\n48.01,11", 1112),
-        ("60,179.99\n60,-179.99", 1112),
-        ("0,359.995\n0,0.005", 1112),
-        ("89.995,0\n89.995,-180", 1112),
-        ("51.5007,-0.1246\n48.8584,2.2945", 340_540),
+        ("60,179.99\n60,-179.99", 1116.0),
+        ("0,359.995\n0,0.005", 1113.2),
+        ("89.995,0\n89.995,-180", 1116.9),
+        ("51.5007,-0.1246\n48.8584,2.2945", 340_895),
     ],
 )
 def test_degrees_become_metres_and_come_back(tmp_path, rows, metres):
     recording, geography = read_located(saved(tmp_path, f"Lat,Lng\n{rows}\n"), None)
     (frame,) = recording.frames
-    assert np.linalg.norm(frame.points[0] - frame.points[1]) == pytest.approx(metres, rel=1e-3)
+    assert np.linalg.norm(frame.points[0] - frame.points[1]) == pytest.approx(metres, rel=1e-4)
     turned = (geography.from_plane(frame.points) - frame.states + 180) % 360 - 180
     assert np.abs(turned).max() < 1e-7
 

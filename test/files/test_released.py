@@ -8,7 +8,7 @@ from conftest import ROOT
 
 from csclust_ros.errors import InputError
 from csclust_ros.files.bag_audit import audit_bag
-from csclust_ros.files.bag_reader import read_bag_positions
+from csclust_ros.files.bag_positions import read_bag_positions
 from csclust_ros.files.bag_rounds import read_bag_results
 from csclust_ros.files.parameters import read_parameters
 from csclust_ros.files.projection import read_projection
@@ -25,7 +25,7 @@ def test_bags(name, rounds):
     assert (audit.rounds, audit.checked, audit.differences) == (rounds, 12 * rounds, [])
     results = read_bag_results(RELEASED / name)
     assert [len(set(saved.coalition)) for saved in results.rounds] == [3] * rounds
-    assert len(read_bag_positions(RELEASED / name, "map").names) == 12
+    assert len(read_bag_positions(RELEASED / name, "map")[0].names) == 12
 
 
 def test_a_bags_first_packets_still_give_the_fleets_sketch():
@@ -48,7 +48,9 @@ def test_gold_and_projections():
 def test_parameter_files_may_hold_full_round_every_unless_they_claim_the_new_format(tmp_path):
     text = (RELEASED / "defaults.yaml").read_text()
     assert "full_round_every" in text
-    assert RobotSettings(**read_parameters(RELEASED / "defaults.yaml")) == RobotSettings()
+    assert RobotSettings(**read_parameters(RELEASED / "defaults.yaml")) == RobotSettings(
+        pose_topic="amcl_pose"
+    )
     assert read_parameters(RELEASED / "gather.yaml")["clusters"] == 3
     (tmp_path / "p.yaml").write_text(text.replace("format: 1", "format: 2"))
     with pytest.raises(InputError, match="full_round_every is not a setting"):

@@ -19,7 +19,7 @@ class Running(unittest.TestCase):
     def test_an_argument_wins_and_the_rest_comes_from_the_file(self):
         observer = Observer()
         self.addCleanup(observer.close)
-        latest = observer.coalitions("a", "b", "c")
+        latest = observer.coalitions("a", "b", "c", within="/demo")
         observer.until_grouped(latest, ["a", "b"], ["c"])
         first = latest["c"].round
         observer.until(lambda: latest["c"].round >= first + 3)

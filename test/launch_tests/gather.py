@@ -18,9 +18,9 @@ class Running(unittest.TestCase):
     def test_the_robots_gather(self):
         observer = Observer()
         self.addCleanup(observer.close)
-        latest = observer.coalitions(*NAMES)
+        latest = observer.coalitions(*NAMES, within="/demo")
         poses = {
-            n: observer.collect(PoseWithCovarianceStamped, f"/{n}/amcl_pose", LATCHED)
+            n: observer.collect(PoseWithCovarianceStamped, f"/demo/{n}/amcl_pose", LATCHED)
             for n in NAMES
         }
         observer.until_grouped(latest, NAMES[:4], NAMES[4:8], NAMES[8:], seconds=90)

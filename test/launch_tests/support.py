@@ -1,5 +1,6 @@
 """What the launch_testing files share."""
 
+import os
 import sys
 from pathlib import Path
 
@@ -18,6 +19,8 @@ __all__ = ["Observer", "describe", "exit_codes", "save_map", "shipped", "walled"
 
 
 def shipped(name, **arguments):
+    if name in ("fleet", "gather", "swarm"):
+        arguments["domain_id"] = os.environ["ROS_DOMAIN_ID"]
     path = str(share_path(f"launch/{name}.launch.py"))
     return GroupAction([IncludeLaunchDescription(path, launch_arguments=arguments.items())])
 

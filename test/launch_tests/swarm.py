@@ -16,4 +16,4 @@ class Running(unittest.TestCase):
         self.assertEqual(exit_codes(proc_info), [0])
         (report,) = json.loads(Path("out/report.json").read_text())["rounds"]
         self.assertEqual((report["coalitions"], report["same_table"]), (10, 1000))
-        self.assertIn("/site/r999/coalition", Path("bag/metadata.yaml").read_text())
+        self.assertIn("/site/demo/r999/coalition", Path("bag/metadata.yaml").read_text())

@@ -20,15 +20,15 @@ def generate_test_description():
     files = {"positions": folder / "p.csv", "orders": folder / "o.yaml"}
     files["map_file"] = save_map(folder, walled())
     named = {name: str(path) for name, path in files.items()}
-    return describe(shipped("fleet", goals="true", goal_interface="topic", **named))
+    return describe(shipped("fleet", goals="true", **named))
 
 
 class Running(unittest.TestCase):
     def test_the_lifter_drives_through_the_door_to_its_task(self):
         observer = Observer()
         self.addCleanup(observer.close)
-        latest = observer.coalitions("r0", "r1", "r2")
-        poses = observer.collect(PoseWithCovarianceStamped, "/r0/amcl_pose", LATCHED)
+        latest = observer.coalitions("r0", "r1", "r2", within="/demo")
+        poses = observer.collect(PoseWithCovarianceStamped, "/demo/r0/amcl_pose", LATCHED)
 
         def track():
             return [(p.pose.pose.position.x, p.pose.pose.position.y) for p in poses]

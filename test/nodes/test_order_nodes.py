@@ -61,7 +61,7 @@ def test_a_fleet_takes_orders_and_keeps_its_teams_staffed(observer, robot, csclu
     tasks_are("b", "", "007", "007")
     assert observer.set_parameters("r0", ("available", False)) == [True]
     tasks_are("", "", "007", "007")
-    assert "for the task 007: r2 r3" in csclust("status").stdout
+    assert "for the task 007: r2 r3" in csclust("status", expect=1).stdout  # b is unstaffed
 
 
 def test_what_gold_sees_becomes_a_task_and_the_map_topic_gives_the_walls(observer, robot, start):
@@ -100,9 +100,9 @@ def test_a_running_swarm_takes_orders(start, csclust, observer):
     names = [f"r{row}" for row in range(20)]
     latest = observer.coalitions(*names)
     csclust("order", "--clusters", 5, "--wait", 40)
-    observer.until(lambda: len({latest[name].id for name in names}) == 5)
+    observer.until(lambda: len(ids := {latest[name].id for name in names}) == 5 and min(ids) >= 0)
     members = latest_members(observer, "r0")
-    mates = [name for name in names if latest[name].id == latest["r0"].id]
+    mates = [latest[name].robot_id for name in names if latest[name].id == latest["r0"].id]
     observer.until(lambda: members("r0") and members("r0")[0] == mates)
 
 

@@ -1,5 +1,6 @@
 """csclust robot, in processes of its own, as a ROS user meets it."""
 
+import json
 import os
 import signal
 
@@ -7,13 +8,6 @@ import pytest
 
 pytestmark = pytest.mark.ros
 NO_POSE, ALONE, OWN, AGREED = range(4)
-
-
-def diagnostics(observer):
-    from diagnostic_msgs.msg import DiagnosticArray
-
-    heard = observer.collect(DiagnosticArray, "/diagnostics", 100)
-    return lambda: [status for message in heard for status in message.status]
 
 
 def test_a_fleet_forms_reports_and_survives_a_restart(observer, robot, csclust):
@@ -26,12 +20,13 @@ def test_a_fleet_forms_reports_and_survives_a_restart(observer, robot, csclust):
     assert constants == [NO_POSE, ALONE, OWN, AGREED]
     observer.pose("r0", -8, -8)  # before its node exists, and never again
     processes = {name: robot(name) for name in ("r0", "r1", "r2")}
-    latest, statuses = observer.coalitions(*processes), diagnostics(observer)
+    latest, statuses = observer.coalitions(*processes), observer.diagnostics()
     observer.until(lambda: latest["r0"].status == ALONE and latest["r0"].id >= 0)
     observer.until(lambda: "waiting for a pose on /r1/amcl_pose" in processes["r1"].log())
     assert (latest["r1"].status, latest["r1"].id) == (NO_POSE, -1)
-    report = csclust("status").stdout
-    assert "r1 is NO_POSE: waiting for a pose" in report and "r0 is ALONE: no neighbours" in report
+    report = csclust("status", expect=1).stdout
+    assert "Problem on r1 r2: waiting for a pose on /*/amcl_pose or /*/pose\n" in report
+    assert "ALONE: r0\n" in report and "Problem on r0: no neighbours" in report
 
     observer.pose("r1", -7.8, -8)
     observer.pose("r2", 6, 7)
@@ -64,7 +59,13 @@ def test_a_fleet_forms_reports_and_survives_a_restart(observer, robot, csclust):
     for name, number in (("r1", signal.SIGINT), ("r2", signal.SIGTERM)):
         processes[name].send_signal(number)
         assert processes[name].wait(20) == 0 and "Traceback" not in processes[name].log()
-        robot(name)
+    observer.until(lambda: any('"r2": ' in pair.value for pair in statuses()[-1].values))
+    report = json.loads(csclust("status", "--json", expect=1).stdout)
+    ((left,), lost) = report["fleets"][0]["robots"], report["fleets"][0]["lost"]
+    assert (report["ok"], left["id"], sorted(lost)) == (False, "r0", ["r1", "r2"])
+    assert left["pose_age"] > 10
+    robot("r1")
+    robot("r2")
     observer.until(lambda: latest["r1"].status != AGREED)
     observer.until_grouped(latest, ["r0", "r1"], ["r2"])
     assert "same id" not in processes["r0"].log() and before >= 0
@@ -121,7 +122,7 @@ def test_poses_that_cannot_be_used_are_refused_with_the_reason(observer, robot):
     observer.pose("r2", float("nan"), 1)
     observer.node.create_publisher(PoseStamped, "/r3/amcl_pose", LOSSY)
     robot("r1", frame="odom")
-    reasons = {"in the frame 'odom', not 'map'": robot("r0"), "nan": robot("r2")}
+    reasons = {"in the frame 'odom', not 'map'": robot("r0"), "NaN": robot("r2")}
     reasons["QoS mismatch"] = robot("r3", pose_qos="latched")
     latest = observer.coalitions("r0", "r1")
     observer.until(lambda: all(reason in process.log() for reason, process in reasons.items()))
@@ -191,7 +192,7 @@ def test_clashes_are_errors_and_other_fleets_are_not_heard(observer, robot):
     robot("b", robot_id=7)
     robot("c", arena="[0,0,5,5]")
     robot("d", fleet="night_shift")
-    statuses, latest = diagnostics(observer), observer.coalitions("d")
+    statuses, latest = observer.diagnostics(), observer.coalitions("d")
 
     def errors(name):
         return " ".join(
@@ -253,6 +254,8 @@ def test_simulated_time_pauses_and_jumps_back(observer, robot):
         (["-r", "__ns:=/r0", "-p", "map_file:=none.yaml"], "none.yaml"),
         (["-r", "__ns:=/r0", "-p", "pose_topic:=a-b"], "a-b"),
         (["-r", "__ns:=/r0", "-p", "pose_topic:=a//b"], "a//b"),
+        (["-r", "__ns:=/r0", "-p", "map_topic:=a//b"], "map_topic = a//b"),
+        (["-r", "__ns:=/r0", "-p", "pose_source:=gps"], "needs arena"),
         (["-r", "__ns:=/r0", "-p", "decoder:=none.onnx"], "none.onnx"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
@@ -276,6 +279,26 @@ def test_options_beat_a_file_that_names_the_node_and_only_goals_is_live(observer
     assert observer.set_parameters("r0", *changes) == [True, False, False]
 
 
+def test_later_values_win_whatever_their_type_and_a_list_may_mix_numbers(start, tmp_path):
+    from csclust_ros.share import share_path
+
+    (tmp_path / "p.yaml").write_text("/**:\n  ros__parameters: {arena: [0, 0, 20.5, 20], blur: 1}")
+    files = ["--params-file", share_path("config/defaults.yaml"), "--params-file", "p.yaml"]
+    later = ["-p", "blur:=0.25", "-p", "skills:=[lifter, späher]"]
+    line = start("robot", "--ros-args", "-r", "__ns:=/r0", *files, *later).stderr.readline()
+    assert "arena (0.0, 0.0, 20.5, 20.0)" in line and "blur 0.25," in line
+    assert "skills ('lifter', 'späher')" in line
+
+
+def test_a_parameter_file_with_nothing_for_the_node_is_not_passed_over(start, csclust, tmp_path):
+    (tmp_path / "bare.yaml").write_text("csclust:\n  ros__parameters: {fleet: blue}")
+    (tmp_path / "other.yaml").write_text("r0:\n  csclust:\n    ros__parameters: {fleet: blue}")
+    words = ["robot", "--ros-args", "-r", "__ns:=/r1", "--params-file"]
+    (line,) = csclust(*words, "bare.yaml", expect=2).stderr.splitlines()
+    assert "no section of bare.yaml applies" in line and "/**/csclust" in line
+    assert "no section of other.yaml applies" in start(*words, "other.yaml").stderr.readline()
+
+
 def test_blas_gets_one_thread_unless_the_user_chose(monkeypatch):
     from csclust_ros.cli.main import main
 
@@ -287,6 +310,5 @@ def test_blas_gets_one_thread_unless_the_user_chose(monkeypatch):
 
 
 def test_status_says_why_it_found_nothing(csclust):
-    assert (
-        f"ROS_DOMAIN_ID is {os.environ['ROS_DOMAIN_ID']}" in csclust("status", "--wait", 0.5).stdout
-    )
+    report = csclust("status", "--wait", 0.5, expect=1).stdout
+    assert f"ROS_DOMAIN_ID is {os.environ['ROS_DOMAIN_ID']}" in report

@@ -9,7 +9,7 @@ from scipy.spatial.distance import pdist
 from team_support import HALL, WALLED, Team, scattered, task
 
 from csclust_ros.errors import InputError
-from csclust_ros.files.maps import read_map
+from csclust_ros.files.maps import read_map, read_occupancy
 from csclust_ros.protocol.arena import Arena
 from csclust_ros.protocol.blur import Blur
 from csclust_ros.simulation.faults import Faults
@@ -22,7 +22,7 @@ from csclust_ros.teams.places import Places
 def clearance(floor_map, points):
     """The distance to the nearest cell that is not free, or a little less."""
     blocked = (np.argwhere(~floor_map.free)[:, ::-1] + 0.5) * floor_map.resolution
-    gaps = KDTree(blocked + floor_map.origin[:2]).query(points)[0]
+    gaps = KDTree(blocked + floor_map.origin).query(points)[0]
     return gaps - floor_map.resolution / np.sqrt(2)
 
 
@@ -31,7 +31,7 @@ def clearance(floor_map, points):
     [
         ("depot", Arena(0, 0, 30.2, 15.35), True),
         ("warehouse", Arena(-15.1, -25, 15.08, 25.22), False),
-        ("tb3_sandbox", Arena(-10, -10, 9.2, 9.2), False),
+        ("tb3_sandbox", Arena(-2.95, -2.65, 2.75, 2.6), False),
     ],
 )
 def test_nav2_maps(data, name, arena, grey_is_free):
@@ -39,7 +39,8 @@ def test_nav2_maps(data, name, arena, grey_is_free):
 
     floor_map = read_map(data / "maps" / f"{name}.yaml")
     pixels = np.asarray(Image.open(data / "maps" / f"{name}.pgm"))[::-1]
-    assert floor_map.arena == arena and set(floor_map.free[pixels == 205]) == {grey_is_free}
+    cells = read_occupancy(data / "maps" / f"{name}.yaml").cells
+    assert floor_map.arena == arena and set(cells[pixels == 205]) == {0 if grey_is_free else -1}
     start = np.array([5.0, 8.0] if name == "depot" else [-2.0, -0.5])
     given = Places(Floor(floor_map, 0.3), arena, 0.7, 0.3, []).hand_out(
         start, np.tile(start, (11, 1))
@@ -62,14 +63,14 @@ def test_a_door_lets_a_robot_through_if_it_fits_wherever_the_door_is(width, pass
     free = np.ones((80, 80), bool)
     free[:, start] = False
     free[start : start + round(width / 0.05), start] = True
-    floor = Floor(FloorMap(free, 0.05, (0, 0, 0)), 0.3)
+    floor = Floor(FloorMap(free, 0.05, (0, 0)), 0.3)
     assert np.isfinite(floor.lengths((0.5, 3), np.array([(3.5, 3)]))[0]) == passable
 
 
-def test_a_turned_map_and_a_room_that_cannot_be_reached():
-    free = np.ones((100, 200), bool)
-    free[:, 100] = False
-    floor_map = FloorMap(free, 0.1, (0, 0, np.pi / 2))  # the wall runs along y = 10
+def test_a_room_that_cannot_be_reached():
+    free = np.ones((200, 100), bool)
+    free[100] = False
+    floor_map = FloorMap(free, 0.1, (-10, 0))  # the wall runs along y = 10
     assert floor_map.arena == Arena(-10, 0, 0, 20)
     places = Places(Floor(floor_map, 0.3), floor_map.arena, 1.0, 0.3, [])
     given = places.hand_out((-5, 9.5), np.array([(-5, 9.9), (-5, 10.2), *[(-2, 2)] * 5]))
@@ -127,6 +128,9 @@ def test_goals_are_rare_but_never_lost():
     assert not dispatch.is_due((4.0, 0.0), (9.6, 0), False, 702)
     dispatch.hurry()
     assert dispatch.is_due((4.0, 0.0), (9.6, 0), False, 703)
+    for now, due in ((707, False), (708, True)):  # although the robot still rolls
+        dispatch.write_off()
+        assert dispatch.is_due((4.0, 0.0), (now, 0), False, now) == due
 
 
 def driven(team, steps):

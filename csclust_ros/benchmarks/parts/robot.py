@@ -55,7 +55,7 @@ def among_neighbours(seed: int, seconds: float) -> tuple[float, ...]:
             node = Node("bench", context=context)
             poses = node.create_publisher(PoseWithCovarianceStamped, "/r0/amcl_pose", qos.LATCHED)
             answers = Inbox(node, Coalition, "/r0/coalition", qos.LATCHED)
-            swarm = Swarm(context, robots, markers=False, bag=None)
+            swarm = Swarm(context, robots, None, markers=False, bag=None)
             host = make_host(robots, RandomGraph(1.0), 0, seed, swarm)
             host.show(np.arange(NEIGHBOURS), points)
 

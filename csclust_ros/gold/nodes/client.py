@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 from rclpy.context import Context
-from rclpy.qos import QoSProfile
 from sensor_msgs.msg import PointCloud2
 
 import csclust_ros.msg as msg
@@ -168,10 +167,7 @@ class Observations:
         if kind != self._kind or weakness > self._weakness:
             if self._inbox:
                 self._inbox.close()
-            like = list(qos.BY_NAME.values())[weakness]
-            profile = QoSProfile(
-                depth=self._depth, reliability=like.reliability, durability=like.durability
-            )
+            profile = qos.deep(list(qos.BY_NAME.values())[weakness], self._depth)
             self._inbox = Inbox(self._node, KINDS[kind], OBSERVATIONS, profile)
             self._kind, self._weakness = kind, weakness
         return messages

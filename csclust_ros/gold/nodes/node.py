@@ -16,6 +16,7 @@ from std_msgs.msg import Header
 
 from csclust_ros.gold.settings import GoldSettings, check_gold_parameters
 from csclust_ros.nodes import messages
+from csclust_ros.nodes.messages import GOLD_PREFIX
 from csclust_ros.nodes.parameters import declare, overrides
 from csclust_ros.topics import DIAGNOSTICS, shared_topic
 
@@ -52,10 +53,11 @@ class GoldNode(Node):
     def report(self) -> None:
         problem, values = self.health()
         values |= {f"rejected {what}": count for what, count in self._dropped.items()}
+        values |= {"fleet": self.settings.fleet, "namespace": self.get_namespace().rstrip("/")}
         level = DiagnosticStatus.WARN if problem else DiagnosticStatus.OK
         name = self.get_fully_qualified_name()
         self._diagnostics.publish(
-            messages.diagnostics(self.header(), name, level, problem or "OK", values, "gold: ")
+            messages.diagnostics(self.header(), name, level, problem or "OK", values, GOLD_PREFIX)
         )
         if problem and problem != self._logged:
             self.get_logger().warning(problem)
