@@ -20,12 +20,12 @@ from csclust_ros.files.bag_writer import open_bag
 from csclust_ros.files.geography import Geography
 from csclust_ros.files.orders import in_metres, read_orders
 from csclust_ros.files.parameters import read_parameters
-from csclust_ros.files.positions import read_located, read_projected
+from csclust_ros.files.positions import log_options, read_located, read_projected
 from csclust_ros.files.projection import Projection, read_projection
 from csclust_ros.files.results import coalition_lines, headline, written
 from csclust_ros.files.setting_up import check_run, fitted_arena, fleet_on, given_map
 from csclust_ros.files.spaces import Space, given_arena, in_space
-from csclust_ros.files.staging import staged
+from csclust_ros.files.staging import FLEET_FILES, check_output, staged
 from csclust_ros.protocol.arena import Point
 from csclust_ros.protocol.fleet import Fleet
 from csclust_ros.protocol.orders import Orders
@@ -36,7 +36,7 @@ from csclust_ros.simulation.playback import Recording, RoundResult, make_host, p
 from csclust_ros.simulation.scenes import paper_scene
 from csclust_ros.teams.assembly import make_robots
 from csclust_ros.teams.floor import Floor
-from csclust_ros.teams.ordering import gold_sites, with_gold
+from csclust_ros.teams.ordering import gold_sites, sites_left_out, with_gold
 
 MAX_NODES = 5000
 
@@ -66,6 +66,9 @@ class Run:
 
     def __init__(self, options: Namespace, most_robots: int, stack: ExitStack) -> None:
         settings, self._options = _settings(options), options
+        if options.out:
+            files = (settings.orders, settings.projection, settings.map_file, settings.keepout_file)
+            check_output(options.out, FLEET_FILES, (options.positions, options.params_file, *files))
         self._graph = parse_graph(options.graph)
         recording, self.fleet, self._orders, self.space = _scene(options, settings)
         check_run(recording, self.fleet, self._orders)
@@ -136,9 +139,9 @@ def _scene(options: Namespace, settings: Settings) -> tuple[Recording, Fleet, Or
             path, settings.frame, projection, options.pose_topics, options.every or 1.0, bounds
         )
     elif projection:
-        recording = read_projected(path, projection)
+        recording = read_projected(path, projection, log_options(options))
     else:
-        recording, space = read_located(path, bounds)
+        recording, space = read_located(path, bounds, log_options(options))
     if isinstance(space, Geography):
         if floor_map or options.gold:
             raise InputError(f"{path} has degrees, but a map and GOLD's clusters have x and y")
@@ -149,6 +152,8 @@ def _scene(options: Namespace, settings: Settings) -> tuple[Recording, Fleet, Or
     arena = arena or fitted_arena(recording.points if recording else np.eye(2), sites)
     fleet = fleet_on(floor_map, in_space(settings, space), arena)
     orders = with_gold(orders, found, fleet) if found else orders
+    if shortfall := sites_left_out(orders, len(found)):
+        log.warning("%s", shortfall)
     return recording or _generated(options, fleet, projection), fleet, orders, space
 
 

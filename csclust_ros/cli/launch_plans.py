@@ -10,13 +10,13 @@ from dataclasses import astuple, dataclass, field
 from datetime import datetime
 from pathlib import Path
 
-from csclust_ros.cli.options import add_swarm_options
+from csclust_ros.cli.options import add_log_options, add_swarm_options
 from csclust_ros.cli.parser import Parser
 from csclust_ros.errors import InputError
 from csclust_ros.files.documents import read_yaml
 from csclust_ros.files.orders import read_orders
 from csclust_ros.files.parameters import parameter_sections, read_parameters
-from csclust_ros.files.positions import read_positions
+from csclust_ros.files.positions import log_options, read_positions
 from csclust_ros.files.setting_up import fitted_arena
 from csclust_ros.gold.settings import (
     AGGREGATOR_NODE,
@@ -45,6 +45,8 @@ CYCLONE_NOTE = (
     "'<Discovery><MaxAutoParticipantIndex>40</MaxAutoParticipantIndex></Discovery>'."
 )
 MAX_PROCESS_ROBOTS = 24  # localhost discovery finds at most 32 processes, the user's tools included
+
+REMAP_TF = ("true", "Read tf in the robot's namespace, as Nav2 does; false for one shared /tf.")
 
 Values = Mapping[str, str]
 Arguments = dict[str, tuple[str, str]]  # name -> default, description
@@ -94,21 +96,22 @@ def robot() -> Plan:
     actions = Parser().add_settings(RobotSettings)
 
     def processes(values: Values) -> list[Process]:
-        remaps = ["-r", "/tf:=tf", "-r", "/tf_static:=tf_static"] * _is_true(values, "remap_tf")
         words = ["robot", *_words(actions, values)]
-        node = Process(words, values["namespace"], _ros_args(values, with_file=True) + remaps)
+        node = Process(words, values["namespace"], _ros_args(values, with_file=True) + _tf(values))
         return [node, *_recorder(values, {})]
 
-    remap = ("true", "Read tf in the robot's namespace, as Nav2 does; false for one shared /tf.")
-    return Plan("robot", _arguments(actions) | {"remap_tf": remap}, processes)
+    return Plan("robot", _arguments(actions) | {"remap_tf": REMAP_TF}, processes)
 
 
 def fleet(default_parameters: str = "") -> Plan:
+    log_actions = add_log_options(log_parser := Parser())
     fixed = ("robot_id", "goal_interface")
     actions = [a for a in Parser().add_settings(RobotSettings) if a.dest not in fixed]
 
     def processes(values: Values) -> list[Process]:
-        recording = read_positions(Path(values["positions"])).for_rounds(1)
+        log_words = _words(log_actions, values)
+        log = log_options(log_parser.parse_args(log_words))
+        recording = read_positions(Path(values["positions"]), log).for_rounds(1)
         if len(recording.names) > MAX_PROCESS_ROBOTS:
             raise InputError(
                 f"{len(recording.names)} robots, but at most {MAX_PROCESS_ROBOTS} run as "
@@ -134,12 +137,12 @@ def fleet(default_parameters: str = "") -> Plan:
         ]
         driving = ["drive", os.path.abspath(values["positions"]), f"--frame={settings.frame}"]
         driving += [f"--map-file={settings.map_file}", f"--robot-radius={settings.robot_radius}"]
-        driving.append(f"--keepout-file={settings.keepout_file}")
+        driving += [f"--keepout-file={settings.keepout_file}", *log_words]
         bodies = Process(driving, prefix, _ros_args(values), isolation)
         return [*_recorder(values, isolation), *robots, bodies, *_viewer(values, isolation)]
 
     positions = (str(share_path("config/demo_robots.csv")), "A table with id, x and y.")
-    arguments = _arguments(actions) | _demo_arguments() | {"positions": positions}
+    arguments = _arguments(actions + log_actions) | _demo_arguments() | {"positions": positions}
     arguments["params_file"] = default_parameters, arguments["params_file"][1]
     return Plan("fleet", arguments, processes)
 
@@ -173,7 +176,7 @@ def gold() -> Plan:
         if not (spaces or _is_true(values, "aggregator")):
             raise InputError("there is nothing to start: name clients, or start the aggregator")
         ros_args = _ros_args(values, with_file=True)
-        remap = ["-r", f"observations:={values['observations']}"]
+        remap = ["-r", f"observations:={values['observations']}", *_tf(values)]
         words = ["gold-client", *_words(client, values)]
         started = [Process(words, f"{prefix}/{s.lstrip('/')}", ros_args + remap) for s in spaces]
         if _is_true(values, "aggregator"):
@@ -187,6 +190,7 @@ def gold() -> Plan:
         "aggregator": ("true", "Start the aggregator. A fleet has one."),
         "observations": ("observations", "The topic that each client reads."),
         "params_file": ("", "Settings, as in docs/gold.md. Arguments given here win."),
+        "remap_tf": REMAP_TF,
         "rviz": _demo_arguments()["rviz"],
     }
     return Plan("gold", arguments, processes)
@@ -272,6 +276,10 @@ def _ros_args(values: Values, with_file: bool = False) -> list[str]:
     if values["use_sim_time"]:
         words += ["-p", f"use_sim_time:={str(_is_true(values, 'use_sim_time')).lower()}"]
     return words
+
+
+def _tf(values: Values) -> list[str]:
+    return ["-r", "/tf:=tf", "-r", "/tf_static:=tf_static"] * _is_true(values, "remap_tf")
 
 
 def _isolation(values: Values) -> dict[str, str]:

@@ -53,6 +53,7 @@ def make_parser() -> Parser:
 
     drive = command("drive", "ros", "Run kinematic robots that report poses and follow goal_pose.")
     drive.add_argument("positions", type=Path, metavar="POSITIONS", help="Where they start.")
+    add_log_options(drive)
     drive.add_argument("--frame", default="map", help="Of their poses. Default: map.")
     drive.add_settings(Settings, ["map_file", "keepout_file", "robot_radius"])
     drive.add_number("--speed", 0.5, (0.0, 1000), "M/S", "Of every robot.")
@@ -90,6 +91,7 @@ def make_parser() -> Parser:
     gold.add_argument(
         "--ignore", default="", metavar="NAMES", help="Columns to leave out, with commas between."
     )
+    gold.add_argument("--columns", default="", metavar="NAMES", help="Or the only ones to use.")
     gold.add_settings(GoldSettings, dict.fromkeys(SERVER + CLIENT))
 
     client = command("gold-client", "ros", "Run the node that summarises and labels points.")
@@ -138,7 +140,7 @@ def add_fleet_options(parser: Parser) -> list[argparse.Action]:
             metavar="TOPIC",
             help="In a bag, the topics that are each one robot; * stands for any text.",
         ),
-        add_number("--every", None, (1e-6, 1e9), "SECONDS", "Between frames. For a bag: 1."),
+        *add_log_options(parser),
         add_number("--robots", 1000, (1, MAX_ROBOTS), "N", "Size of the generated scene."),
         add(
             "--graph",
@@ -158,6 +160,15 @@ def add_fleet_options(parser: Parser) -> list[argparse.Action]:
             help="What csclust gold wrote: the clusters for orders with tasks_from_gold.",
         ),
         *parser.add_settings(Settings),
+    ]
+
+
+def add_log_options(parser: Parser) -> list[argparse.Action]:
+    every = "Sample a log this often; 0 makes a frame of each time. Default: 0, and 1 for a bag."
+    return [
+        parser.add_argument("--id-column", metavar="NAME", help="Or none. Default: id."),
+        parser.add_argument("--time-column", metavar="NAME", help="Or none. Default: t."),
+        parser.add_number("--every", None, (0.0, 1e18), "SECONDS", every),
     ]
 
 

@@ -11,9 +11,9 @@ import numpy as np
 
 from csclust_ros.errors import InputError
 from csclust_ros.files.features import read_features
-from csclust_ros.files.layout import without_unit
-from csclust_ros.files.positions import CLOCKS, read_states
-from csclust_ros.files.projection import AXES, Projection
+from csclust_ros.files.layout import CLOCKS, without_unit
+from csclust_ros.files.positions import read_states
+from csclust_ros.files.projection import AXES, Projection, read_projection
 from csclust_ros.files.spawn import SPAWN_SUFFIXES
 from csclust_ros.files.staging import staged
 
@@ -25,6 +25,11 @@ def project(options: Namespace) -> None:
     columns, states = _states(options.states, [c.strip().lower() for c in options.columns or ()])
     if out.is_dir() or (out.exists() and out.samefile(options.states)):
         raise InputError(f"--out {out} is {'a folder' if out.is_dir() else 'the input'}")
+    if out.is_file() and out.stat().st_size:
+        try:
+            read_projection(str(out))
+        except InputError:
+            raise InputError(f"--out {out} exists and is not a projection") from None
     lengths = set(columns) <= set(AXES)
     standardise = not lengths if options.scaling == "auto" else options.scaling == "standard"
     projection = Projection.fit(columns, states, standardise)
@@ -40,7 +45,7 @@ def project(options: Namespace) -> None:
 
 def _states(path: Path, columns: list[str]) -> tuple[list[str], np.ndarray]:
     if not columns and path.suffix.lower() not in SPAWN_SUFFIXES:
-        names, states = read_features(path, ignored=("robot_id", "t", *CLOCKS))
+        names, states, _ = read_features(path, ignored=("t", *CLOCKS))
         if names == [str(place + 1) for place in range(len(names))]:
             raise InputError(f"{path} has no header, but a projection needs the columns' names")
         bare = [without_unit(name) for name in names]

@@ -45,11 +45,11 @@ def robot(options: Namespace) -> None:
 
 
 def drive(options: Namespace) -> None:
-    from csclust_ros.files.positions import read_positions
+    from csclust_ros.files.positions import log_options, read_positions
     from csclust_ros.files.setting_up import given_map
     from csclust_ros.teams.floor import Floor, OpenFloor
 
-    recording = read_positions(options.positions).for_rounds(1)
+    recording = read_positions(options.positions, log_options(options)).for_rounds(1)
     settings = Settings(**given_settings(options, Settings))
     floor_map = given_map(settings)
     floor = Floor(floor_map, settings.robot_radius) if floor_map else OpenFloor()

@@ -80,7 +80,7 @@ def read_bag_positions(
     names, tracks = [n.lstrip("/") or ROOT_ID for n in ordered], [by_robot[n] for n in ordered]
     for name in names:
         check_id(name)
-    latest = latest_reports(path, [track.nanoseconds for track in tracks], round(every * 1e9))
+    latest = latest_reports(path, [track.nanoseconds for track in tracks], every * 1e9)
     axes = axis_places(projection.columns, str(path)) if projection else [0, 1]
     states = np.stack([t.places[latest[:, row]][:, axes] for row, t in enumerate(tracks)], axis=1)
     space: Space = projection

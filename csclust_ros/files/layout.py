@@ -11,6 +11,9 @@ from dataclasses import dataclass
 from csclust_ros.files.cells import has_number
 
 DELIMITERS = ";\t|, "  # a comma may be a decimal mark, and a space may be padding
+IDS = ("id", "robot_id")
+CLOCKS = ("time", "timestamp", "datetime", "date")  # may stand in for t
+_COMMENT = re.compile(r"#(\s|\D*$)")  # but #7 may be an id
 _UNIT = re.compile(r"[(\[][^()\[\]]*[)\]]\Z")
 
 
@@ -20,6 +23,8 @@ class Layout:
     skipped: int  # lines above the first row
     width: int
     places: list[tuple[str, int]]  # the name and the index of each column to read
+    others: tuple[str, ...] = ()  # the names of the rest
+    optional_places: tuple[int, ...] = ()
 
 
 def named_layout(
@@ -27,6 +32,7 @@ def named_layout(
     choices: Sequence[Collection[str]],
     optional: Collection[str],
     aliases: Mapping[str, str],
+    remarks: Collection[str],
 ) -> Layout | None:
     """The first line that has all the names of one of the `choices` is the header."""
     for number, line in enumerate(lines):
@@ -39,13 +45,16 @@ def named_layout(
                 ):
                     names = dict.fromkeys((*required, *optional))
                     places = [(name, place) for name in names for place in found.get(name, ())]
-                    return Layout(delimiter, number + 1, len(header), places)
+                    read = {place for _, place in places}
+                    others = tuple(name for at, name in enumerate(header) if at not in read)
+                    spare = tuple(place for name, place in places if name in remarks)
+                    return Layout(delimiter, number + 1, len(header), places, others, spare)
     return None
 
 
 def numeric_layout(lines: Sequence[str]) -> Layout | None:
     """The layout of a table of unknown columns, judged by where its rows have numbers."""
-    delimiter, rows, width = _commonest_shape(lines)
+    delimiter, rows, width = _commonest_shape([blank_if_comment(line) for line in lines])
     kinds = [[has_number(cell) for cell in row[:width]] for row in rows]
     counted = [kind for kind in kinds if len(kind) == width and any(kind)]
     if not counted:
@@ -53,7 +62,7 @@ def numeric_layout(lines: Sequence[str]) -> Layout | None:
     numeric = [i for i in range(width) if 2 * sum(kind[i] for kind in counted) >= len(counted)]
     found = [sum(kind[i] for i in numeric if i < len(kind)) for kind in kinds]
     first_row = found.index(max(found))
-    headers = [_names(line, delimiter) for line in lines[: first_row + 1]]
+    headers = _headers(lines[: first_row + 1], delimiter)
     fitting = [
         number
         for number, header in enumerate(headers)
@@ -71,8 +80,29 @@ def numeric_layout(lines: Sequence[str]) -> Layout | None:
     return Layout(delimiter, skipped, width, [(str(i + 1), i) for i in range(width)])
 
 
+def blank_if_comment(line: str) -> str:
+    return "\n" if line[:1] == "#" and _COMMENT.match(line) else line
+
+
 def without_unit(name: str) -> str:
     return _UNIT.sub("", name).rstrip()
+
+
+def _headers(lines: Sequence[str], delimiter: str) -> list[list[str]]:
+    """The names that each line would give. Of several comments, only the last may be a header.
+
+    With spaces between its words, it must also name a usual column, or any sentence would do.
+    """
+    comments = [number for number, line in enumerate(lines) if blank_if_comment(line) != line]
+    headers = [_names(line, delimiter) for line in lines]
+    for number in comments:
+        if delimiter == "\t" and len(headers[number]) == 1:
+            headers[number] = _names(lines[number], " ")
+        is_usual = {*map(without_unit, headers[number])} & {"x", "y", "t", *IDS, *CLOCKS}
+        is_prose = len(comments) > 1 and delimiter not in ",;|" and "\t" not in lines[number]
+        if number != comments[-1] or (is_prose and not is_usual):
+            headers[number] = []
+    return headers
 
 
 def _commonest_shape(lines: Sequence[str]) -> tuple[str, list[list[str]], int]:
@@ -111,18 +141,25 @@ def _places(header: list[str], aliases: Mapping[str, str]) -> dict[str, list[int
 
 def _spaced_row_follows(lines: Sequence[str], header: list[str]) -> bool:
     """A title may mention x and y, but it is seldom followed by a row of as many numbers."""
-    row = next(filter(None, (_cells(line, " ") for line in lines)), [])
+    row = next(filter(None, (_cells(blank_if_comment(line), " ") for line in lines)), [])
     return len(row) == len(header) and any(map(has_number, row))
 
 
 def _names(line: str, delimiter: str) -> list[str]:
-    return [cell.lower() for cell in _cells(line.lstrip("#"), delimiter)]  # numpy writes "# x y"
+    names: list[str] = []
+    for cell in _cells(line.lstrip("#").lower(), delimiter):  # numpy writes "# x y"
+        if names and delimiter == " " and _UNIT.fullmatch(cell):
+            names[-1] += f" {cell}"
+        else:
+            names.append(cell)
+    return names
 
 
 def _cells(line: str, delimiter: str) -> list[str]:
     """Stripped, and without the empty ones at the end."""
     if line.lower().startswith("sep="):  # Excel's hint
         return []
+    line = line.replace("\t", " ") if delimiter == " " else line
     reader = csv.reader([line], delimiter=delimiter, skipinitialspace=True)
     try:
         cells = [c.strip() for c in next(reader, [])]

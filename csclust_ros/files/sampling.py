@@ -11,21 +11,23 @@ from csclust_ros.errors import InputError
 
 MAX_FRAMES = 1_000_000
 MAX_SAMPLES = 20_000_000
+SLACK = 1e-5  # [steps] so that rounding does not make a report late for its own frame
 
 
 def latest_reports(path: Path, times: Sequence[np.ndarray], step: float) -> np.ndarray:
     """(frames, robots): the index of each robot's latest report, or -1 before its first.
 
-    `times` rise for each robot, in the unit of `step`. The first frame is at the first report, and
-    the last is late enough that every robot is in it.
+    `times` rise for each robot, in the unit of `step`. The first frame has all robots that report
+    within a step of the first, and the last is late enough that every robot is in it.
     """
-    first = min(own[0] for own in times)
-    span, joined = (max(own[end] for own in times) - first for end in (-1, 0))
-    count = 1 + max(span // step, -(-joined // step))
+    earliest = min(own[0] for own in times)
+    first = max(own[0] for own in times if own[0] - earliest < step)
+    span, joined = (float(max(own[end] for own in times) - first) / step for end in (-1, 0))
+    count = 1 + max(np.floor(span + SLACK), np.ceil(joined - SLACK))
     if count > MAX_FRAMES or count * len(times) > MAX_SAMPLES:
         raise InputError(
             f"{path} would give {count:,.0f} frames of {len(times)} robots, which is too much: "
             "raise --every"
         )
-    moments = step * np.arange(int(count))
+    moments = step * (np.arange(count) + SLACK)
     return np.stack([np.searchsorted(own - first, moments, "right") - 1 for own in times], axis=1)

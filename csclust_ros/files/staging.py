@@ -4,11 +4,26 @@ from __future__ import annotations
 
 import os
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
 from csclust_ros.errors import InputError
+
+FLEET_FILES = ("assignments.csv", "report.json")
+GOLD_FILES = ("labels.csv", "hierarchy.csv", "model.json", "sample.json", "report.json")
+
+
+def check_output(folder: Path, names: Sequence[str], inputs: Iterable[Path | str | None]) -> None:
+    """Refuses to write files of these names over an input, or over another kind of result."""
+    targets = [folder / name for name in names if (folder / name).exists()]
+    for source in (Path(path) for path in inputs if path and Path(path).exists()):
+        if any(map(source.samefile, targets)):
+            raise InputError(f"--out {folder} would overwrite the input {source}: choose another")
+    if (folder / "report.json").exists() and not (folder / names[0]).exists():
+        raise InputError(
+            f"{folder} has the report.json of another kind of run: choose another --out"
+        )
 
 
 @contextmanager

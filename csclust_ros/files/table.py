@@ -17,7 +17,7 @@ import numpy as np
 
 from csclust_ros.errors import InputError
 from csclust_ros.files.cells import JOINT, has_fraction, has_number, parse_numbers
-from csclust_ros.files.layout import Layout, named_layout, numeric_layout
+from csclust_ros.files.layout import Layout, blank_if_comment, named_layout, numeric_layout
 from csclust_ros.files.text import MAX_FILE_BYTES, open_text
 
 MAX_MAGNITUDE = 1e100  # sums of squares must stay finite
@@ -35,6 +35,7 @@ class Table:
     columns: dict[str, list[str]]  # each as blocks of cells, which are joined by JOINT
     lines: np.ndarray  # (rows,) of each row in the file
     delimiter: str
+    others: tuple[str, ...] = ()  # the header's names that were not read
 
     def refuse(self, row: int, cause: str) -> InputError:
         return InputError(f"{self.path} line {self.lines[row]}: {cause}")
@@ -110,16 +111,18 @@ def read_table(
     instead: Sequence[Collection[str]] = (),
     aliases: Mapping[str, str] | None = None,
     limit: int = MAX_FILE_BYTES,
+    remarks: Collection[str] = (),
 ) -> Table:
     """The named columns, whatever their letter case. Others are ignored.
 
     Each of `instead` may stand in for `required`, and `aliases` maps other spellings to the names.
+    A row may end before the last column if that is one of the `remarks`.
     """
     choices = (required, *instead)
     wanted = ", or ".join(" and ".join(names) for names in choices)
     return _read(
         path,
-        lambda lines: named_layout(lines, choices, optional, aliases or {}),
+        lambda lines: named_layout(lines, choices, optional, aliases or {}, remarks),
         f"header row with the columns {wanted}",
         limit,
     )
@@ -144,7 +147,10 @@ def _read(path: Path, find: Callable[[list[str]], Layout | None], sought: str, l
         ((commonest, times),) = Counter(name for name, _ in layout.places).most_common(1)
         if times > 1:
             raise InputError(f"{path} line {layout.skipped}: the column {commonest} appears twice")
-        return _read_rows(path, chain(sample[layout.skipped :], lines), layout)
+        rows: Iterator[str] = map(blank_if_comment, chain(sample[layout.skipped :], lines))
+        if layout.delimiter == " ":
+            rows = (line.replace("\t", " ") for line in rows)
+        return _read_rows(path, rows, layout)
 
 
 def _bounded_lines(path: Path, text: TextIO) -> Iterator[str]:
@@ -152,8 +158,6 @@ def _bounded_lines(path: Path, text: TextIO) -> Iterator[str]:
         while batch := text.readlines(MAX_LINE_CHARACTERS // 10):
             if len(batch[-1]) > MAX_LINE_CHARACTERS:  # a line that long ends its batch
                 raise InputError(f"{path} has a line of over {MAX_LINE_CHARACTERS:,} characters")
-            if JOINT in "".join(batch):
-                raise InputError(f"{path} is not UTF-8 text: it has NUL characters")
             yield batch
 
     return chain.from_iterable(batches())
@@ -169,7 +173,7 @@ def _read_rows(path: Path, text: Iterable[str], layout: Layout) -> Table:
         lines.append(numbers)
     if not lines:
         raise InputError(f"{path} has a header but no rows")
-    table = Table(path, columns, np.concatenate(lines), layout.delimiter)
+    table = Table(path, columns, np.concatenate(lines), layout.delimiter, layout.others)
     if _TOTAL.fullmatch(next(filter(str.strip, last))):
         raise table.refuse(-1, "this is a row of totals: remove it")
     return table
@@ -196,8 +200,8 @@ def _blocks(
         if set(map(len, rows)) != {layout.width} or not all(map(str.strip, map(first, rows))):
             kept = [row for row, cells in enumerate(rows) if "".join(cells).strip()]
             rows, lines = [rows[row] for row in kept], lines[kept]
-            if ("skills", layout.width - 1) in layout.places:  # a robot may have none
-                rows = [cells + [""] * (len(cells) == layout.width - 1) for cells in rows]
+            if (last := layout.width - 1) in layout.optional_places:
+                rows = [cells + [""] * (len(cells) == last) for cells in rows]
             _check_widths(path, rows, lines, layout)
         if rows:
             yield rows, lines

@@ -1,4 +1,4 @@
-"""A column of times: numbers, or dates as people write them. Only their order matters."""
+"""A column of times: numbers, or dates as people write them."""
 
 from __future__ import annotations
 
@@ -19,8 +19,8 @@ _YEAR_LAST = re.compile(r"(\d\d?)([-/.])(\d\d?)\2(\d{4}|\d\d)(?!\d)")
 _DATE_LIKE = re.compile(r"\d:\d\d|\d{4}([-/.])\d\d?\1\d|[A-Za-z]{3}.*\d{4}|\d-[A-Za-z]{3}-\d|\dT\d")
 
 
-def read_times(table: Table, name: str) -> np.ndarray:
-    """Numbers (rows,) that are in the order of the column's times."""
+def read_times(table: Table, name: str, only_order: bool) -> np.ndarray:
+    """The column's numbers (rows,), or its dates as seconds from the first."""
     first = next(table.cells(name))
     if not first or (has_number(first) and first.count(".") < 2):
         return table.numbers(name)
@@ -28,14 +28,15 @@ def read_times(table: Table, name: str) -> np.ndarray:
     column = _Column(table, name, cells, codes)
     parts = [_YEAR_LAST.match(cell) for cell in cells]
     if not any(parts):
-        return column.ranks(cells)[codes]
+        return column.seconds(cells)[codes]
     day_first = any(p and (p[2] == "." or int(p[1]) > 12) for p in parts)
     month_first = any(p and int(p[3]) > 12 for p in parts)
     orders = [day_first] if day_first or month_first else [True, False]
-    ranks = [column.ranks([_year_first(cell, order) for cell in cells]) for order in orders]
-    for index in np.flatnonzero(ranks[0] != ranks[-1])[:1]:
+    times = [column.seconds([_year_first(cell, order) for cell in cells]) for order in orders]
+    compared = [np.unique(own, return_inverse=True)[1] for own in times] if only_order else times
+    for index in np.flatnonzero(compared[0] != compared[-1])[:1]:
         raise column.refuse(index, "which may be day or month first: write it as 2024-01-31")
-    return ranks[0][codes]
+    return times[0][codes]
 
 
 class _Column:
@@ -47,7 +48,7 @@ class _Column:
         described = f"= {cell[:40]!r}, {cause}" if cell else "is missing"
         return self._table.refuse(row, f"{self._name} {described}")
 
-    def ranks(self, texts: list[str]) -> np.ndarray:
+    def seconds(self, texts: list[str]) -> np.ndarray:
         """Of the moments that the column's distinct cells stand for, given as `texts`."""
         ticks, zoned = [], None
         for index, text in enumerate(texts):
@@ -59,7 +60,7 @@ class _Column:
                 raise self.refuse(index, "but all dates must have a time zone, or none")
             epoch = _EPOCH.replace(tzinfo=timezone.utc) if zoned else _EPOCH
             ticks.append((moment - epoch) // _MICROSECOND)
-        return np.unique(ticks, return_inverse=True)[1]
+        return (np.array(ticks) - min(ticks)) / 1e6
 
 
 def _year_first(cell: str, day_first: bool) -> str:

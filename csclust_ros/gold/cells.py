@@ -2,17 +2,15 @@
 
 from __future__ import annotations
 
-import warnings
-
 import numpy as np
 from scipy.sparse import csr_matrix
 from scipy.spatial.distance import cdist
-from sklearn.cluster import KMeans
-from sklearn.exceptions import ConvergenceWarning
 
 BLOCK = 2048  # points whose distances are held at once
 SAMPLE = 8192
-LLOYD_STEPS = 6
+LLOYD_STEPS, SETTLING_STEPS = 6, 50
+MAX_CELLS, ROWS_PER_CELL = 128, 5
+FEW_CELLS = 48  # up to this many, cells start with two rows, so that few span two clusters
 
 
 def nearest(points: np.ndarray, centres: np.ndarray) -> np.ndarray:
@@ -59,26 +57,46 @@ def cut(points: np.ndarray, cells: int, rng: np.random.Generator) -> np.ndarray:
     return nearest(points, _centres(np.r_[sample, worst], cells, rng))
 
 
+def into_cells(points: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Labels (n,) of as many cells as suit this many rows."""
+    wanted = min(max(len(points) // ROWS_PER_CELL, FEW_CELLS), MAX_CELLS)
+    return renumbered(cut(points, min(wanted, (len(points) + 1) // 2), rng))
+
+
 def k_means(
     points: np.ndarray, weights: np.ndarray, clusters: int, starts: int, rng: np.random.Generator
 ) -> np.ndarray:
     """Labels (n,) of weighted k-means, the best of several starts."""
-    fit = KMeans(clusters, n_init=starts, random_state=int(rng.integers(2**32)))
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", ConvergenceWarning)  # of points too close to tell apart
-        return renumbered(fit.fit(points, sample_weight=weights).labels_)
+
+    def settled() -> tuple[float, np.ndarray]:
+        centres = _centres(points, clusters, rng, weights, SETTLING_STEPS)
+        labels = nearest(points, centres)
+        return weights @ ((points - centres[labels]) ** 2).sum(axis=1), renumbered(labels)
+
+    return min((settled() for _ in range(starts)), key=lambda result: result[0])[1]
 
 
-def _centres(points: np.ndarray, cells: int, rng: np.random.Generator) -> np.ndarray:
-    # scikit-learn's seeding takes several times as long, on small tables and on large ones.
+def _centres(
+    points: np.ndarray,
+    cells: int,
+    rng: np.random.Generator,
+    weights: np.ndarray | None = None,
+    steps: int = LLOYD_STEPS,
+) -> np.ndarray:
+    # scikit-learn takes a second to import, and its seeding several times as long as this.
     seeds, gaps = [int(rng.integers(len(points)))], np.full(len(points), np.inf)
     for draw in rng.random(cells - 1):
         np.minimum(gaps, cdist(points[seeds[-1], None], points, "sqeuclidean")[0], out=gaps)
-        totals = gaps.cumsum()
+        totals = (gaps if weights is None else gaps * weights).cumsum()
         if totals[-1] == 0:
             break
         seeds.append(int(totals.searchsorted((1 - draw) * totals[-1])))
     centres = points[seeds]
-    for _ in range(LLOYD_STEPS):
-        centres = group_means(points, renumbered(nearest(points, centres)))
+    for _ in range(steps):
+        before, centres = (
+            centres,
+            group_means(points, renumbered(nearest(points, centres)), weights),
+        )
+        if np.array_equal(before, centres):
+            break
     return centres

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 from collections.abc import Iterable, Sequence
 
 import numpy as np
@@ -10,12 +11,14 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
 from csclust_ros.errors import InputError
-from csclust_ros.gold.client import LEFT_OUT, find_clusterlets
-from csclust_ros.gold.columns import checked_table, metric_columns, numbered, order_of
+from csclust_ros.gold.client import Client, lumped_objects
+from csclust_ros.gold.columns import checked_table, numbered, order_of
 from csclust_ros.gold.model import Model
 from csclust_ros.gold.server import fit_model
 from csclust_ros.gold.settings import GoldSettings
-from csclust_ros.gold.summary import Clusterlets, Summary
+from csclust_ros.gold.summary import Summary
+
+log = logging.getLogger(__name__)
 
 
 class GoldClient(BaseEstimator):
@@ -23,7 +26,7 @@ class GoldClient(BaseEstimator):
 
     `method` is "default" or "paper". `metric` names the columns that share one unit: "auto" for
     those named like x, y and z, "all", "none", or names with commas between. No clusterlet has
-    fewer than `min_count` rows.
+    fewer than `min_count` distinct rows.
 
     After `fit`, `summary_` is all that goes to the server. It is None if there are too few rows.
     """
@@ -52,17 +55,9 @@ class GoldClient(BaseEstimator):
         self, X: ArrayLike, y: None = None, *, columns: Sequence[str] | None = None
     ) -> GoldClient:
         """X is (rows, features), in any units. A data frame names its own columns."""
-        settings = _settings(self)
         names, rows = checked_table(X, columns)
-        metric, rng = metric_columns(names, settings.metric), np.random.default_rng(settings.seed)
-        self.columns_, self._rows = names, rows
-        self.summary_: Summary | None = None
-        self.clusterlets_ = np.full(len(rows), LEFT_OUT)
-        if len(rows) >= settings.min_count:
-            labels = find_clusterlets(rows, metric, settings.method, settings.min_count, rng)
-            lets = Clusterlets.of(rows[labels != LEFT_OUT]).merged(labels[labels != LEFT_OUT])
-            self.clusterlets_ = labels
-            self.summary_ = Summary(names, metric, lets.counts, lets.means, lets.variances)
+        self._client = client = Client.of(rows, names, _settings(self))
+        self.columns_, self.clusterlets_, self.summary_ = names, client.clusterlets, client.summary
         return self
 
     def label(self, model: Model) -> np.ndarray:
@@ -76,12 +71,7 @@ class GoldClient(BaseEstimator):
     def leaves(self, model: Model) -> np.ndarray:
         """The model's leaf (rows,) for each row that was fitted."""
         check_is_fitted(self)
-        rows, order = self._rows, order_of(model.columns, self.columns_, "the client")
-        if self.summary_ is not None and not model.has_mixture:
-            # In the paper, a row takes its clusterlet's label.
-            summarised = (self.clusterlets_ != LEFT_OUT)[:, None]
-            rows = np.where(summarised, self.summary_.means[self.clusterlets_], rows)
-        return model.leaves_of(rows[:, order], one_client=True)
+        return self._client.leaves(model)
 
 
 class GoldServer(BaseEstimator):
@@ -110,10 +100,9 @@ class GoldServer(BaseEstimator):
         sent = [summary for summary in summaries if summary is not None]
         if not all(isinstance(summary, Summary) for summary in sent):
             raise InputError("the server is fitted to summaries: each GoldClient's summary_")
-        if not sent:
-            raise InputError("no client has min_count rows, so there is no summary to cluster")
-        rng = np.random.default_rng(settings.seed)
-        self.model_ = fit_model(sent, settings.method, settings.clusters, rng)
+        self.model_, warning = fit_model(sent, settings)
+        if warning:
+            log.warning("%s", warning)
         self.n_clusters_, self.cluster_centers_ = len(self.model_.counts), self.model_.centres
         return self
 
@@ -164,6 +153,8 @@ class Gold(BaseEstimator):
         self.clients_, self.server_ = clients, server
         self.model_, self.n_clusters_ = server.model_, server.n_clusters_
         self.cluster_centers_ = server.cluster_centers_
+        if advice := lumped_objects([client._client for client in clients], self.model_):
+            log.warning("%s", advice)
         leaves = [client.leaves(self.model_) for client in clients]
         self.labels_ = [self.model_.clusters[own] for own in leaves]
         self.hierarchy_ = [self.model_.levels.T[own] for own in leaves]

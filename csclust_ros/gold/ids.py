@@ -11,9 +11,9 @@ from scipy.spatial.distance import cdist
 from csclust_ros.errors import InputError
 from csclust_ros.gold.columns import MAX_VALUE, checked_array, checked_names, order_of
 from csclust_ros.gold.model import Model
-from csclust_ros.settings import MAX_CLUSTERS
+from csclust_ros.gold.settings import MAX_GOLD_CLUSTERS
 
-MAX_REMEMBERED = 2 * MAX_CLUSTERS
+MAX_REMEMBERED = 2 * MAX_GOLD_CLUSTERS
 REACH = 2.0  # times the sum of two clusters' radii
 
 

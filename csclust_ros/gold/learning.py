@@ -7,8 +7,8 @@ import math
 import numba
 import numpy as np
 
-from csclust_ros.gold.cells import group_means, renumbered
-from csclust_ros.gold.summary import MAX_CLUSTERLETS, Clusterlets
+from csclust_ros.gold.cells import MAX_CELLS, group_means, renumbered
+from csclust_ros.gold.summary import Clusterlets
 
 ETA = 0.05
 MAX_PASSES = 31
@@ -19,7 +19,7 @@ UNASSIGNED = -1
 
 def fcpl(points: np.ndarray, rng: np.random.Generator, eta: float = ETA) -> np.ndarray:
     """A client's clusterlets: labels (n,) of points (n, d)."""
-    return cpl(points, min(math.ceil(len(points) / 2), MAX_CLUSTERLETS), rng, eta)
+    return cpl(points, min(math.ceil(len(points) / 2), MAX_CELLS), rng, eta)
 
 
 def mcpl(points: np.ndarray, rng: np.random.Generator, eta: float = ETA) -> np.ndarray:

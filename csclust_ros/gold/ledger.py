@@ -60,6 +60,9 @@ class Ledger:
         self._entries[client], self._values = _Entry(boot, sequence, summary, now, earlier), values
         return _content(summary) != _content(held.summary if held else None)
 
+    def has_other_boot(self, client: str, boot: int) -> bool:
+        return client in self._entries and self._entries[client].boot != boot
+
     def expire(self, now: float, timeout: float) -> list[str]:
         """Drop the summaries that are older than this, and say whose."""
         expired = []

@@ -10,15 +10,16 @@ import numpy as np
 from csclust_ros.gold.cells import cut, nearest, renumbered
 from csclust_ros.gold.mixture import group_moments, is_tame
 from csclust_ros.gold.summary import Clusterlets
-from csclust_ros.settings import MAX_CLUSTERS
 
 PIECES = 192
+MAX_GAUSSIANS = 64
 ENTROPY_WEIGHT = 1.1  # at 1, an even spread of rows gains nothing and loses nothing by a split
 PRIOR_ROWS = 3.0  # with which a group's spread leans to that of a typical piece
 FLOOR = 0.05  # of that spread, added to every group's
 # Two groups are apart if the gap between their means is this many times the sum of their deviations
 # along it (1.73 for the halves of an even spread). Far thinner ones may be tails, and need more.
 APART, THINNER = (1.7, 3.5), (2.0, 9.0)
+WELL_APART = 2.5
 
 Pairs = Callable[[int, np.ndarray], np.ndarray]  # the cost of merging one group with each other
 
@@ -42,18 +43,17 @@ def ward(pieces: Clusterlets, clusters: np.ndarray | None = None) -> dict[int, n
     return {int(labels.max()) + 1: labels for labels, _ in _merges(groups, costs)}
 
 
-def separate_groups(lets: Clusterlets, pieces: np.ndarray) -> np.ndarray:
+def separate_groups(lets: Clusterlets, pieces: np.ndarray) -> tuple[np.ndarray, bool]:
     """Labels (m,) of the Gaussian groups that describe the rows most briefly; there may be one.
+
+    Also whether more than MAX_GAUSSIANS would have been briefer.
 
     The measure is the likelihood of rows and labels together, less a charge for each group. Cutting
     one Gaussian in two always lowers it, however many rows there are.
     """
     counts, means, covariances = group_moments(lets, np.eye(pieces.max() + 1)[pieces])
     rows, features = counts.sum(), means.shape[1]
-    variances = np.einsum("kii->ki", covariances)
-    tame = is_tame(variances.sum(axis=1), counts)
-    grain = np.average(variances[tame], axis=0, weights=counts[tame])
-    grain = np.diag(grain + FLOOR * grain.mean() + 1e-12)
+    grain = _grain(counts, np.einsum("kii->ki", covariances))
 
     def lengths(counts: np.ndarray, scatters: np.ndarray) -> np.ndarray:
         spreads = (scatters + PRIOR_ROWS * grain) / (counts + PRIOR_ROWS)[:, None, None]
@@ -73,11 +73,27 @@ def separate_groups(lets: Clusterlets, pieces: np.ndarray) -> np.ndarray:
     penalty = (features + 0.5) * np.log(rows) + features * (features - 1) / 8
     partitions, added = zip(*_merges(groups, costs), strict=True)
     totals = np.cumsum(np.array(added) - penalty)
-    totals[:-MAX_CLUSTERS] = np.inf
-    return _peaks(lets, partitions[totals.argmin()][pieces], grain)
+    is_capped = totals.argmin() < len(totals) - MAX_GAUSSIANS
+    totals[:-MAX_GAUSSIANS] = np.inf
+    return _peaks(lets, partitions[totals.argmin()][pieces], grain), bool(is_capped)
 
 
-def _peaks(lets: Clusterlets, groups: np.ndarray, grain: np.ndarray) -> np.ndarray:
+def are_apart(lets: Clusterlets, groups: np.ndarray) -> bool:
+    """Whether there is a clear gap between any two of the groups (m,)."""
+    grain = _grain(lets.counts, lets.variances)
+    return bool(_peaks(lets, groups, grain, WELL_APART).max() == groups.max())
+
+
+def _grain(counts: np.ndarray, variances: np.ndarray) -> np.ndarray:
+    """The spread (p, p) of a typical one of these groups."""
+    tame = is_tame(variances.sum(axis=1), counts)
+    grain = np.average(variances[tame], axis=0, weights=counts[tame])
+    return np.diag(grain + FLOOR * grain.mean() + 1e-12)
+
+
+def _peaks(
+    lets: Clusterlets, groups: np.ndarray, grain: np.ndarray, least: float = 0.0
+) -> np.ndarray:
     """The same labels (m,), less each group that touches a denser one: a tail, or clutter."""
     counts, means, covariances = group_moments(lets, np.eye(groups.max() + 1)[groups])
     covariances = _floored(covariances, grain)
@@ -89,7 +105,7 @@ def _peaks(lets: Clusterlets, groups: np.ndarray, grain: np.ndarray) -> np.ndarr
         across = np.linalg.solve(theirs + covariances[group], gaps[:, :, None])[:, :, 0]
         widths = np.sqrt(np.einsum("kp,kpq,kq->k", across, theirs, across))
         widths += np.sqrt(((across @ covariances[group]) * across).sum(axis=1))
-        needed = np.interp(thinness[group] - thinness[order[:rank]], THINNER, APART)
+        needed = np.interp(thinness[group] - thinness[order[:rank]], THINNER, APART).clip(least)
         if ((across * gaps).sum(axis=1) > needed * widths).all():
             peaks.append(group)
     labels = nearest(lets.means, means[peaks])

@@ -13,7 +13,7 @@ from csclust_ros.gold.cells import group_means
 from csclust_ros.gold.summary import Clusterlets
 
 SHARED_SHAPE = 0.5  # the part of a cluster's covariance that has the shape of all clusters'
-RIDGE = 0.02  # of the mean variance within clusters
+RIDGE = 0.03  # of the mean variance within clusters
 PRIOR_ROWS = 2.0  # for each cluster, with which a client's weights lean to the fleet's
 SIZE_ROWS = 3.0  # with which a cluster's size leans to the mean size
 WILD = 1000.0  # times the median variance
@@ -56,12 +56,12 @@ class Fit:
     likelihood: float  # the mean of the rows' logarithms
 
 
-def fit_mixture(lets: Clusterlets, owners: np.ndarray, start: np.ndarray) -> Fit:
+def fit_mixture(lets: Clusterlets, owners: np.ndarray, start: np.ndarray, one_size: bool) -> Fit:
     """EM from labels (m,). A clusterlet's rows share one responsibility; owners are (m,)."""
     parts, likelihood = np.eye(start.max() + 1)[start], -np.inf
     owned = np.bincount(owners, lets.counts)[:, None]
     for _ in range(MAX_STEPS):
-        mixture = _regularised(*group_moments(lets, parts))
+        mixture = _regularised(one_size, *group_moments(lets, parts))
         weights = _leaning(group_means(parts, owners, lets.counts) * owned, mixture.shares)
         densities = mixture.log_densities(lets.means, lets.variances)
         parts, totals = _softmax(densities + np.log(weights)[owners])
@@ -92,8 +92,10 @@ def is_tame(variances: np.ndarray, counts: np.ndarray) -> np.ndarray:
     return variances <= (WILD * median or np.inf)
 
 
-def _regularised(counts: np.ndarray, means: np.ndarray, covariances: np.ndarray) -> Mixture:
-    """Each cluster keeps its own size, so that a tight one beside a wide one stays tight."""
+def _regularised(
+    one_size: bool, counts: np.ndarray, means: np.ndarray, covariances: np.ndarray
+) -> Mixture:
+    """Unless all have `one_size`, a tight cluster beside a wide one stays tight."""
     shares, features = counts / counts.sum(), means.shape[1]
     sizes = np.einsum("kii->k", covariances)
     tame = is_tame(sizes, counts)
@@ -101,9 +103,8 @@ def _regularised(counts: np.ndarray, means: np.ndarray, covariances: np.ndarray)
     ridge = RIDGE * np.trace(common) / features * np.eye(features)
     sizes = sizes / np.trace(common)
     sizes = ((counts * sizes + SIZE_ROWS) / (counts + SIZE_ROWS))[:, None, None]
-    return Mixture(
-        shares, means, (1 - SHARED_SHAPE) * covariances + sizes * (SHARED_SHAPE * common + ridge)
-    )
+    shaped = (1 - SHARED_SHAPE) * covariances + sizes * (SHARED_SHAPE * common + ridge)
+    return Mixture(shares, means, shaped / sizes if one_size else shaped)
 
 
 def _leaning(held: np.ndarray, shares: np.ndarray) -> np.ndarray:

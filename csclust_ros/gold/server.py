@@ -8,12 +8,25 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from csclust_ros.gold.cells import BLOCK, cut, in_order_met, k_means, nearest, renumbered
+from csclust_ros.errors import InputError
+from csclust_ros.gold.cells import (
+    BLOCK,
+    cut,
+    in_order_met,
+    into_cells,
+    k_means,
+    nearest,
+    renumbered,
+)
 from csclust_ros.gold.columns import factors
-from csclust_ros.gold.merging import into_pieces, separate_groups, ward
-from csclust_ros.gold.mixture import Mixture, fit_mixture
+from csclust_ros.gold.merging import MAX_GAUSSIANS, are_apart, into_pieces, separate_groups, ward
+from csclust_ros.gold.mixture import Fit, Mixture, fit_mixture
 from csclust_ros.gold.model import Model
-from csclust_ros.gold.remc import best_remc, remc
+from csclust_ros.gold.objects import spots_of
+from csclust_ros.gold.remc import MAX_FOUND, best_remc, remc
+from csclust_ros.gold.repeats import distinct_rows
+from csclust_ros.gold.settings import MAX_GOLD_CLUSTERS, GoldSettings
+from csclust_ros.gold.spots import MANY_SPOTS, are_repeats, groups_of
 from csclust_ros.gold.summary import Clusterlets, Summary, pooled
 
 MAX_DIMENSIONS = 40
@@ -23,6 +36,9 @@ STARTS = 6
 MAX_GRAINS = 100  # a column's scale, in deviations of the median clusterlet
 # A clusterlet is blurred if it has BLURRED times the variance of SHARP_SHARE of the rows it covers.
 BLURRED, SHARP_SHARE = 9.0, 0.2
+AS_FAR_APART = 0.97  # of the variance between clusters of one size
+SPOT_RADII = 3.0  # a spot's reach, in root mean square distances from its centre
+NO_MIXTURE = Mixture(*np.empty((3, 0)))
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,46 +46,127 @@ class _Found:
     leaves: np.ndarray  # (m,) of each clusterlet
     clusters: np.ndarray  # (leaves,)
     levels: np.ndarray  # (levels, leaves)
-    mixture: Mixture
+    mixture: Mixture = NO_MIXTURE
+    is_capped: bool = False  # whether the summaries hold more clusters than can be found
 
 
-def fit_model(
-    summaries: Sequence[Summary], method: str, clusters: int | None, rng: np.random.Generator
-) -> Model:
-    """There are fewer than `clusters` clusters if the summaries do not hold as many."""
-    raw, metric = pooled(summaries), summaries[0].metric
+@dataclass(frozen=True, slots=True)
+class _Scale:
+    origin: np.ndarray  # (d,)
+    factors: np.ndarray  # (d,)
+    axes: np.ndarray  # (p, d), or (0, d)
+
+    @classmethod
+    def of(cls, raw: Clusterlets, metric: np.ndarray, method: str) -> _Scale:
+        spreads = np.ptp(raw.means, axis=0) if method == "paper" else _spreads(raw)
+        plain = cls(np.median(raw.means, axis=0), factors(spreads, metric), np.empty((0, 0)))
+        return cls(plain.origin, plain.factors, _principal_axes(plain(raw)))
+
+    def __call__(self, raw: Clusterlets) -> Clusterlets:
+        means, variances = (raw.means - self.origin) * self.factors, raw.variances * self.factors**2
+        if len(self.axes):
+            means, variances = means @ self.axes.T, variances @ (self.axes**2).T
+        return Clusterlets(raw.counts, means, variances)
+
+
+def fit_model(summaries: Sequence[Summary], settings: GoldSettings) -> tuple[Model, str]:
+    """The model, and a warning if it has fewer clusters than were asked for or are there."""
+    if not summaries:
+        raise InputError("no client has min_count distinct rows, so there is nothing to cluster")
+    raw, first, clusters = pooled(summaries), summaries[0], settings.clusters
     owners = np.repeat(np.arange(len(summaries)), [len(summary.counts) for summary in summaries])
-    blurred = np.zeros(len(raw), bool) if method == "paper" else _blurred(raw, metric, rng)
-    raw, aside, owners = raw[~blurred], raw[blurred], renumbered(owners[~blurred])
-    origin = np.median(raw.means, axis=0)
-    scale = factors(np.ptp(raw.means, axis=0) if method == "paper" else _spreads(raw), metric)
-    lets = Clusterlets(raw.counts, (raw.means - origin) * scale, raw.variances * scale**2)
-    axes = _principal_axes(lets)
-    if len(axes):
-        lets = Clusterlets(lets.counts, lets.means @ axes.T, lets.variances @ (axes**2).T)
-    if len(lets) > MAX_UNMERGED:
-        cells = renumbered(cut(lets.means, MERGED, rng))
-        raw, lets = raw.merged(cells), lets.merged(cells)
-        owners = np.zeros(len(lets), np.int64)
+    rng, scale = np.random.default_rng(settings.seed), _Scale.of(raw, first.metric, settings.method)
+    aside, found = raw[np.zeros(len(raw), bool)], None
+    if settings.method != "paper":
+        raw, owners, objects = _by_spots(raw, owners, scale, clusters, rng)
+        if objects is not None or (clusters or 0) > MAX_GAUSSIANS:
+            found = _objects(scale(raw), objects, clusters, rng)
+        else:
+            # Clients that hold the same rows send the same clusterlets, which is no more evidence.
+            used = np.isin(np.arange(len(raw)), distinct_rows(raw.means)[0])
+            used &= ~_blurred(raw, first.metric, rng)
+            raw, aside, owners = raw[used], raw[~used], renumbered(owners[used])
+            scale = _Scale.of(raw, first.metric, settings.method)
+    if found is None:
+        if len(raw) > MAX_UNMERGED:
+            raw = raw.merged(renumbered(cut(scale(raw).means, MERGED, rng)))
+            owners = np.zeros(len(raw), np.int64)
+        is_paper, lets = settings.method == "paper", scale(raw)
+        found = _paper(lets, clusters, rng) if is_paper else _mix(lets, owners, clusters, rng)
+    model = _model(first.columns, raw, aside, scale, found)
+    if found.is_capped:
+        return model, f"the summaries may hold more clusters than the {len(model.counts)} found"
+    fewer = f"the summaries hold only {len(model.counts)} of the {clusters} clusters"
+    return model, fewer * (len(model.counts) < (clusters or 0))
 
-    found = _paper(lets, clusters, rng) if method == "paper" else _mix(lets, owners, clusters, rng)
-    described = _described(raw, found.clusters[found.leaves], aside, scale)
-    order = np.argsort(-described.counts, kind="stable")
+
+def _by_spots(
+    raw: Clusterlets,
+    owners: np.ndarray,
+    scale: _Scale,
+    clusters: int | None,
+    rng: np.random.Generator,
+) -> tuple[Clusterlets, np.ndarray, np.ndarray | None]:
+    """The clusterlets to go on with, their owners, and their objects (m,) if they are such."""
+    are_rows = np.median(raw.counts) == 1  # as with min_count 1
+    spots = spots_of(scale(raw), 1.5 if are_rows else MANY_SPOTS, rng)
+    if spots and (len(spots) <= 2 * clusters if clusters else not spots.are_repeats):
+        if len(spots) >= (clusters or 0):
+            return raw[spots.tight], owners[spots.tight], spots.labels
+    elif spots and spots.are_repeats:
+        rows = Clusterlets.of(raw[spots.tight].merged(spots.labels).means)
+        owners = np.r_[np.zeros(len(rows), np.int64), owners[~spots.tight]]
+        raw = rows + raw[~spots.tight]
+    if (clusters or 0) > MAX_GAUSSIANS or np.median(raw.counts) > 1:
+        return raw, owners, None
+    # Single rows have no spread to go by, so they are first cut into cells as a client would.
+    lets, labels = scale(raw), np.zeros(len(raw), np.int64)
+    for rows_of_one in np.split(np.argsort(owners, kind="stable"), np.bincount(owners).cumsum()):
+        if len(rows_of_one):
+            labels[rows_of_one] = labels.max() + 1 + into_cells(lets.means[rows_of_one], rng)
+    _, firsts, labels = np.unique(labels, return_index=True, return_inverse=True)
+    return raw.merged(labels), owners[firsts], None
+
+
+def _objects(
+    lets: Clusterlets, objects: np.ndarray | None, clusters: int | None, rng: np.random.Generator
+) -> _Found:
+    """Too many clusters for a mixture. A row goes to the nearest."""
+    from scipy.cluster.hierarchy import fcluster, linkage
+
+    labels = np.arange(len(lets)) if objects is None else objects
+    groups, most = lets.merged(labels), clusters or MAX_GOLD_CLUSTERS
+    if len(groups) > most:
+        labels = k_means(groups.means, groups.counts, most, 1, rng)[labels]
+    centres = lets.merged(labels).means
+    levels = [np.arange(len(centres))]
+    tree = linkage(centres, "ward") if len(centres) > 2 else None
+    while (count := levels[-1].max() + 1) > 2:
+        levels.append(fcluster(tree, (count + 1) // 2, "maxclust") - 1)
+    is_capped = clusters is None and len(groups) > most
+    return _Found(labels, levels[0], np.array(levels), is_capped=is_capped)
+
+
+def _model(
+    columns: tuple[str, ...], raw: Clusterlets, aside: Clusterlets, scale: _Scale, found: _Found
+) -> Model:
+    described = _described(raw, found.clusters[found.leaves], aside, scale.factors)
+    order = np.lexsort((described.means[:, 0], -described.counts))
     labels = order.argsort()[found.clusters]
     # So that a level that holds the clusters themselves numbers them as they are numbered.
     levels = [in_order_met(level, np.argsort(labels)) for level in found.levels]
     gaussians = order[: len(found.mixture.means)]
     return Model(
-        summaries[0].columns,
+        columns,
         described.counts[order],
         described.means[order],
         np.sqrt(described.variances[order]),
-        origin,
-        scale,
-        axes,
+        scale.origin,
+        scale.factors,
+        scale.axes,
         found.mixture.means[gaussians],
         found.mixture.covariances[gaussians],
-        lets.merged(found.leaves).means,
+        scale(raw).merged(found.leaves).means,
         labels,
         np.array(levels),
     )
@@ -89,13 +186,18 @@ def _mix(
 ) -> _Found:
     pieces = into_pieces(lets, rng)
     if clusters is None:
-        starts = [separate_groups(lets, pieces)]
+        groups, is_capped = separate_groups(lets, pieces)
+        found = lets.merged(groups)
+        radius = SPOT_RADII * float(np.median(found.variances.sum(axis=1))) ** 0.5
+        # They may be repeats whose spots noise has blurred, and of which the closest have merged.
+        if are_repeats(found.means, radius, rng, are_merged=True):
+            groups, is_capped = groups_of(found.means, rng)[groups], False
+        fit = fit_mixture(lets, owners, groups, one_size=False)
     else:
-        clusters = min(clusters, pieces.max() + 1)
-        starts = [ward(lets.merged(pieces))[clusters][pieces]]
-        starts += [k_means(lets.means, lets.counts, clusters, 1, rng) for _ in range(STARTS)]
-    fits = (fit_mixture(lets, owners, start) for start in starts)
-    fit = max(fits, key=lambda fit: (len(np.unique(fit.labels)), fit.likelihood))
+        fit, is_capped = (
+            _best_fit(lets, owners, pieces, min(clusters, pieces.max() + 1), rng),
+            False,
+        )
     used, labels = np.unique(fit.labels, return_inverse=True)
 
     _, firsts, pieces = np.unique(
@@ -111,7 +213,40 @@ def _mix(
         labels[firsts][one_of_each],
         np.array([tree[size][one_of_each] for size in sizes]),
         Mixture(mixture.shares[used], mixture.means[used], mixture.covariances[used]),
+        is_capped,
     )
+
+
+def _best_fit(
+    lets: Clusterlets,
+    owners: np.ndarray,
+    pieces: np.ndarray,
+    clusters: int,
+    rng: np.random.Generator,
+) -> Fit:
+    """The likeliest fit, among those whose clusters lie side by side.
+
+    On skewed columns, clusters with sizes of their own become a core and a halo round it, which is
+    likely but parts nothing. So they must be apart, or as far apart as clusters of one size.
+    """
+    starts = [ward(lets.merged(pieces))[clusters][pieces]]
+    starts += [k_means(lets.means, lets.counts, clusters, 2, rng) for _ in range(STARTS)]
+
+    def merit(fit: Fit) -> tuple[int, float]:
+        return len(np.unique(fit.labels)), fit.likelihood
+
+    def between(fit: Fit) -> float:
+        groups = lets.merged(renumbered(fit.labels))
+        return float(groups.counts @ ((groups.means - lets.whole().means) ** 2).sum(axis=1))
+
+    alike = max((fit_mixture(lets, owners, start, one_size=True) for start in starts), key=merit)
+    free = (fit_mixture(lets, owners, start, one_size=False) for start in starts)
+    fitting = [
+        fit
+        for fit in free
+        if between(fit) >= AS_FAR_APART * between(alike) or are_apart(lets, renumbered(fit.labels))
+    ]
+    return max([alike, *fitting], key=merit)
 
 
 def _paper(lets: Clusterlets, clusters: int | None, rng: np.random.Generator) -> _Found:
@@ -120,11 +255,12 @@ def _paper(lets: Clusterlets, clusters: int | None, rng: np.random.Generator) ->
     codes, distinct = mcpl(lets.means, rng), len(np.unique(lets.means, axis=0))
     if clusters is not None:
         labels = remc(codes, lets, min(clusters, distinct), rng)
-    elif separate_groups(lets, into_pieces(lets, rng)).any():
+    elif separate_groups(lets, into_pieces(lets, rng))[0].any():
         labels = best_remc(codes, lets, distinct, rng)
     else:  # which no silhouette can tell
         labels = np.zeros(len(lets), np.int64)
-    return _Found(np.arange(len(lets)), labels, codes, Mixture(*np.empty((3, 0))))
+    is_capped = clusters is None and labels.max() + 1 >= MAX_FOUND
+    return _Found(np.arange(len(lets)), labels, codes, is_capped=is_capped)
 
 
 def _spreads(lets: Clusterlets) -> np.ndarray:

@@ -5,8 +5,9 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Any
 
-from csclust_ros.settings import MAX_CLUSTERS, Checked, Settings, check_parameters, setting
+from csclust_ros.settings import Checked, Settings, check_parameters, setting
 
+MAX_GOLD_CLUSTERS = 2048
 CLIENT = ("method", "metric", "min_count", "seed")
 SERVER = ("method", "clusters", "seed")
 CLIENT_NODE = (*CLIENT, "fleet", "frame", "client_id", "fields", "window", "period")
@@ -24,7 +25,7 @@ class GoldSettings(Checked):
         choices=("default", "paper"),
     )
     clusters: int | None = setting(
-        None, int, "Clusters to form; auto finds the number.", least=1, most=MAX_CLUSTERS
+        None, int, "Clusters to form; auto finds the number.", least=1, most=MAX_GOLD_CLUSTERS
     )
     metric: str = setting(
         "auto",
@@ -33,7 +34,7 @@ class GoldSettings(Checked):
         "auto takes those named like x, y and z.",
     )
     min_count: int = setting(
-        3, int, "No part of a summary describes fewer rows than this.", least=1, most=10**6
+        3, int, "No part of a summary describes fewer distinct rows than this.", least=1, most=10**6
     )
     seed: int = setting(0, int, "Fixes every draw.", most=2**63 - 1)
     fleet: str = setting("", str, Settings.specs()["fleet"].doc)

@@ -11,9 +11,10 @@ import numpy as np
 from csclust_ros.errors import InputError
 from csclust_ros.gold.cells import group_means
 from csclust_ros.gold.columns import MAX_VALUE, checked_array, checked_names, order_of
+from csclust_ros.gold.settings import MAX_GOLD_CLUSTERS
 
 FORMAT = 1
-MAX_CLUSTERLETS = 128
+MAX_CLUSTERLETS = 4 * MAX_GOLD_CLUSTERS  # most summaries have up to 128, and objects one each
 MAX_ROWS = 100_000_000
 
 

@@ -19,7 +19,7 @@ from csclust_ros.protocol.answer import Status
 from csclust_ros.protocol.arena import Point
 from csclust_ros.protocol.robot import Robot, State
 from csclust_ros.protocol.shortfalls import shortfalls
-from csclust_ros.teams.ordering import Request, give, gold_sites, with_gold
+from csclust_ros.teams.ordering import Request, give, gold_sites, sites_left_out, with_gold
 from csclust_ros.topics import shared_topic
 
 REMEMBERED_IDS = 64  # a sender repeats its orders until it has a receipt
@@ -102,7 +102,8 @@ class OrderDesk:
             self._sites_in = revised.version if revised is robot.orders else -1
             robot.orders = revised
         if self._sites or robot.orders.found:
-            return "" if problem.startswith("waiting") else problem
+            problem = "" if problem.startswith(("waiting", "only")) else problem
+            return problem or sites_left_out(robot.orders, len(self._sites))
         return problem or f"waiting for GOLD's clusters on {self._gold_topic}"
 
 

@@ -111,6 +111,12 @@ def with_gold(orders: Orders, clusters: Iterable[tuple[int, Point]], fleet: Flee
     return orders if revised == orders else replace(revised, serial=orders.serial + 1)
 
 
+def sites_left_out(orders: Orders, clusters: int) -> str:
+    is_full = len(orders.tasks) + len(orders.found) == MAX_TASKS and clusters > len(orders.found)
+    limit = f"there is room for {MAX_TASKS} tasks"
+    return f"only {len(orders.found)} of GOLD's {clusters} clusters are tasks: {limit}" * is_full
+
+
 def _with_found(orders: Orders, sites: list[tuple[str, Point]]) -> Orders:
     pattern, taken = orders.tasks_from_gold, {task.name for task in orders.tasks}
     found = [pattern._replace(name=n, at=at) for n, at in sites if pattern and n not in taken]

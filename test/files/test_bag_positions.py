@@ -24,7 +24,7 @@ POSES = [
     (11.4, "/r1/pose", STAMPED, "map", 4),
     (12.0, "/r1/pose", STAMPED, "map", 5),
 ]
-FRAMES = ["root", "r1", "r2"], [[1, 2], [1, 2, 3], [1, 5, 3]]
+FRAMES = ["root", "r1", "r2"], [[1, 2, 3], [1, 4, 3]]
 STORAGES = pytest.mark.parametrize("storage", [StoragePlugin.MCAP, StoragePlugin.SQLITE3])
 
 
@@ -73,8 +73,8 @@ def test_a_bag_with_nothing_whole_in_it_gives_a_clear_message(tmp_path, storage,
 
 def test_other_intervals_and_named_topics(tmp_path):
     write_poses(tmp_path / "bag", POSES)
-    assert read(tmp_path / "bag", every=2)[1] == [[1, 2], [1, 5, 3]]
-    assert read(tmp_path / "bag", topics=["*/odom"]) == (["r1", "r2"], [[99], [99, 3]])
+    assert read(tmp_path / "bag", every=0.4)[1][:2] == [[1, 2], [1, 2]]
+    assert read(tmp_path / "bag", topics=["*/odom"]) == (["r1", "r2"], [[99, 3]])
     with pytest.raises(InputError, match="/r3/odom matches none of /amcl_pose"):
         read(tmp_path / "bag", topics=["/r3/odom"])
 

@@ -1,4 +1,6 @@
+import gzip
 import os
+import zipfile
 from pathlib import Path
 
 import numpy as np
@@ -9,7 +11,7 @@ from hypothesis import strategies as st
 from csclust_ros.errors import InputError
 from csclust_ros.files.features import read_features
 from csclust_ros.files.parameters import default_parameters, read_parameters, reference_table
-from csclust_ros.files.positions import read_located, read_positions
+from csclust_ros.files.positions import Log, read_located, read_positions
 from csclust_ros.files.staging import staged
 from csclust_ros.files.text import MAX_FILE_BYTES
 from csclust_ros.settings import RobotSettings, Settings
@@ -23,8 +25,8 @@ def saved(tmp_path, content, name="p.csv"):
     return tmp_path / name
 
 
-def read(tmp_path, content, name="p.csv"):
-    recording = read_positions(saved(tmp_path, content, name))
+def read(tmp_path, content, name="p.csv", **log):
+    recording = read_positions(saved(tmp_path, content, name), Log(**log))
     return [
         {recording.names[row]: point for row, point in zip(f.rows, f.points.tolist(), strict=True)}
         for f in recording.frames
@@ -43,6 +45,8 @@ def read(tmp_path, content, name="p.csv"):
         CLEAN.replace(",", " , ").replace("t , id , x , y", "T , ID , X , Y"),
         "Fleet x y positions\n\n" + CLEAN.replace("\n", "\n,,,\n"),
         'note,y,x,id,t\n"a, b",6,5,007,1\n,-2,1.5,a,0\n,4.25,3,007,0\n',
+        '# a "note\n' + CLEAN.replace("\n1,", "\n# 2,a,0,0\n#paused\n1,"),
+        CLEAN.replace("t,id,x,y", "# t [s]  id  x [m]  y [m]").replace(",", " \t "),
         "sep=;\n" + CLEAN.replace(",", ";"),
         CLEAN.replace("t,id,x,y", "# t id x y").replace(",", " "),
         CLEAN.replace("t,id,x,y", "Timestamp,robot_id,x [m],y (m)"),
@@ -96,11 +100,60 @@ def test_without_ids_robots_are_numbered_within_each_frame(tmp_path):
         ("id,x,y\na,1,2\na,3,4\n", "line 3: id 'a' is in this frame already, on line 2"),
         ("id,x,y\n,1,2\n", "line 2: id is missing"),
         ("x,y\n1,2\n".encode("utf-16"), "not UTF-8"),
+        (b"\xd0\xcf\x11\xe0\0\0\0", "not a text file"),
+        ("lat,lon\n52.5,13.4\n0,0\n", "line 3: .* no fix"),
     ],
 )
 def test_a_bad_file_is_refused_with_its_cause(tmp_path, content, cause):
     with pytest.raises(InputError, match=cause):
         read(tmp_path, content)
+
+
+TWO_FRAMES = "0,a,1,2\n0,b,9,9\n1,b,9,8\n1,a,1,3\n"
+
+
+@pytest.mark.parametrize(
+    ("header", "options", "cause"),
+    [
+        ("t,robot", {"id_column": "robot"}, "--id-column 'robot'"),
+        ("time,callsign", {"id_column": "callsign"}, "--id-column 'callsign'"),
+        ("tick,who", {"id_column": "who", "time_column": "tick"}, "--id-column 'who'"),
+        ("frame,id", {"time_column": "frame"}, "--time-column"),
+    ],
+)
+def test_a_log_is_refused_until_its_columns_are_named(tmp_path, header, options, cause):
+    with pytest.raises(InputError, match=cause):
+        read(tmp_path, f"{header},x,y\n{TWO_FRAMES}")
+    frames = read(tmp_path, f"{header},x,y\n{TWO_FRAMES}", **options)
+    assert frames == [{"a": [1, 2], "b": [9, 9]}, {"a": [1, 3], "b": [9, 8]}]
+
+
+def test_other_columns_that_cannot_be_ids_are_ignored(tmp_path):
+    assert len(read(tmp_path, "x,y,label,z\n1,1,a,0.5\n2,2,a,0.7\n3,3,b,0.6\n4,4,b,0.1\n")[0]) == 4
+    assert len(read(tmp_path, f"n,robot,x,y\n{TWO_FRAMES}", id_column="none")[0]) == 4
+    with pytest.raises(InputError, match="--time-column time"):
+        read(tmp_path, "time,x,y\n0,1,1\n1,2,2\n")
+    with pytest.raises(InputError, match="--id-column uid, but"):
+        read(tmp_path, CLEAN, id_column="uid")
+
+
+@pytest.mark.parametrize("start", ["170000000", "2024-01-31 09:30:0"])
+def test_robots_that_report_at_times_of_their_own_are_sampled(tmp_path, start):
+    rows = [f"{start}{s}.0{n}3,r{n},{s},{n}\n" for s in range(3) for n in range(4)]
+    with pytest.raises(InputError, match="--every"):
+        read(tmp_path, "t,id,x,y\n" + "".join(rows))
+    frames = read(tmp_path, "t,id,x,y\n" + "".join(rows), every=1)
+    assert frames == [{f"r{n}": [s, n] for n in range(4)} for s in range(3)]
+    assert len(read(tmp_path, "t,id,x,y\n" + "".join(rows), every=0)) == 12
+
+
+def test_a_workbook_and_a_compressed_file_are_told_as_such(tmp_path):
+    with zipfile.ZipFile(tmp_path / "p.xlsx", "w") as book:
+        book.writestr("sheet.xml", CLEAN)
+    with pytest.raises(InputError, match="a workbook"):
+        read_positions(tmp_path / "p.xlsx")
+    with pytest.raises(InputError, match="compressed with gzip"):
+        read(tmp_path, gzip.compress(CLEAN.encode()), "p.csv.gz")
 
 
 def test_a_file_beyond_the_limit_is_refused_unread(tmp_path):
@@ -207,11 +260,14 @@ def test_a_bad_spawn_layout_is_refused_with_its_line(tmp_path, content, cause):
         ("\ufeffsep=;\r\nID;a;b\r\n1;1,5;-2\r\n2;3;4,25\r\n", "ab"),
         ("name\ta\tb\nr1\t1.5\t-2\nr2\t3\t4.25\n", "ab"),
         (",a,b\n0,1.5,-2\n1,3,4.25\n", "ab"),
+        ("# a note\n# two words\n1.5 -2\n# more\n3 4.25\n", "12"),
+        ("# a note\n# x y\n1.5 -2\n3 4.25\n", "xy"),
+        ("# a [s]  b [m]\n1.5 \t -2\n3 \t 4.25\n", ["a [s]", "b [m]"]),
         ("id,4,5\np,1.5,-2\nq,3,4.25\n", "45"),
     ],
 )
 def test_feature_tables_as_people_save_them(tmp_path, content, names):
-    found, rows = read_features(saved(tmp_path, content))
+    found, rows, _ = read_features(saved(tmp_path, content))
     assert found == list(names) and rows.tolist() == [[1.5, -2], [3, 4.25]]
 
 

@@ -191,7 +191,7 @@ def test_one_seed_fixes_every_draw(method):
         ({}, [[1, 2, 3]], r"shape \(3,\)"),
         ({}, [[["a"]]], "real numbers"),
         ({}, [np.ones((4, 2)), np.ones((4, 3))], "client 1 has other columns: it adds '3'"),
-        ({}, [np.ones((2, 2))], "no client has min_count rows"),
+        ({}, [np.ones((2, 2))], "no client has min_count distinct rows"),
         ({}, [np.ones((3, 1025))], "1 to 1024"),
         ({"n_clusters": 0}, [], "clusters = 0"),
         ({"method": "best"}, [], "default or paper"),
@@ -209,7 +209,7 @@ def test_bad_input_names_its_cause(options, tables, cause):
 )
 def test_a_damaged_summary_is_refused(change):
     with pytest.raises(InputError):
-        Summary.from_dict(GoldClient().fit(np.ones((3, 1))).summary_.to_dict() | change)
+        Summary.from_dict(GoldClient().fit([[1], [2], [4]]).summary_.to_dict() | change)
 
 
 @pytest.mark.filterwarnings("error")
@@ -219,8 +219,9 @@ def test_any_finite_tables_get_labels(method, data, k, width):
     values = st.sampled_from([0, 1, 1e-40, -1e50, 1e50]) | st.floats(-1e6, 1e6)
     table = arrays(float, st.tuples(st.integers(3, 30), st.just(width)), elements=values)
     tables = data.draw(st.lists(table, min_size=1, max_size=4))
-    fitted = Gold(k, method=method).fit(tables)
-    assert 1 <= fitted.n_clusters_ <= (k or 64)
+    least = data.draw(st.integers(1, min(3, len(np.unique(tables[0] + 0.0, axis=0)))))
+    fitted = Gold(k, method=method, min_count=least).fit(tables)
+    assert 1 <= fitted.n_clusters_ <= (k or 120)
     for rows, labels in zip(tables, fitted.labels_, strict=True):
         assert len(labels) == len(rows) and 0 <= labels.min() <= labels.max() < fitted.n_clusters_
 
@@ -248,7 +249,7 @@ def test_lambda_runs_from_alike_to_disjoint():
 
 
 def summary_at(x, columns=("x", "y")):
-    return GoldClient().fit(np.full((3, 2), x), columns=columns).summary_
+    return GoldClient(min_count=1).fit(np.full((1, 2), x), columns=columns).summary_
 
 
 def test_the_ledger_keeps_each_clients_newest_summary():

@@ -67,11 +67,13 @@ def test_every_row_is_labelled_whatever_the_order_of_columns(gold, tmp_path, met
         ("a,b,c,e\n1,2,3,4\n", ["0.csv"], "bad.csv, unlike 0.csv, has other columns: it lacks 'd'"),
         ("a,b\n1,2\n3,nan\n4,5\n", [], "line 3"),
         ("a,b\n1,2\n3,1e60\n4,5\n", [], "1e+60"),
-        ("a,b\n1,2\n3,4\n", [], "no client has min_count rows"),
+        ("a,b\n1,2\n3,4\n", [], "no client has min_count distinct rows"),
         ("a,b\n1,2\n3,4\n5,6\n", ["--clusters", "4"], "only 3 rows"),
         ("a,b\n1,2\n3,4\n5,6\n", ["--method", "best"], "default or paper"),
         ("a,b\n1,2\n3,4\n5,6\n", ["--metric", "a,x"], "metric names 'x'"),
         ("a,b\n1,2\n3,4\n5,6\n", ["absent.csv"], "absent.csv"),
+        ("a,b\n1,2\n3,4\n5,6\n", ["--ignore", "a,time"], "--ignore names 'time'"),
+        ("Time [s],b\n1,2\n3,4\n5,6\n", [], "'time [s]' is a time: leave it out"),
     ],
 )
 def test_bad_input_is_one_line_and_keeps_earlier_results(gold, tmp_path, text, words, cause):
@@ -81,6 +83,31 @@ def test_bad_input_is_one_line_and_keeps_earlier_results(gold, tmp_path, text, w
     status, errors = gold(*words, "bad.csv")
     assert status == 2 and cause in errors and errors.count("\n") == 1
     assert [path.read_text() for path in (tmp_path / "out").iterdir()] == ["earlier"]
+
+
+def test_ids_are_no_features(gold, tmp_path):
+    for number in range(2):
+        rows = "".join(f"{number},{number},{x}\n" for x in (0.1, 0.7, 0.2, 0.4))
+        (tmp_path / f"r{number}.csv").write_text(f"robot_id,unit,x\n{rows}")
+    status, errors = gold("r0.csv", "r1.csv")
+    assert status == 2 and "'unit' has one value for each file" in errors
+    for words, columns in ((["--ignore", "unit"], ["x"]), (["--columns", "x,unit"], ["unit", "x"])):
+        assert gold("r0.csv", "r1.csv", *words)[0] == 0
+        assert json.loads((tmp_path / "out/report.json").read_text())["columns"] == columns
+
+
+def test_no_command_destroys_an_input_or_another_kind_of_result(gold, tmp_path, capsys):
+    def refused(cause, *words):
+        before = {path: path.read_bytes() for path in tmp_path.glob("*/*")}
+        assert main(list(words)) == 2 and cause in capsys.readouterr().err
+        assert {path: path.read_bytes() for path in tmp_path.glob("*/*")} == before
+
+    assert gold("0.csv")[0] == main(["simulate", "--robots", "5", "--out", "sim"]) == 0
+    refused("overwrite the input", "gold", "out/labels.csv", "--out", "sim/../out")
+    refused("overwrite the input", "simulate", "sim/assignments.csv", "--out", "sim")
+    refused("another kind of run", "gold", "0.csv", "--out", "sim")
+    refused("another kind of run", "simulate", "--robots", "5", "--out", "out")
+    refused("is not a projection", "project", "0.csv", "--out", "sim/report.json")
 
 
 def test_columns_can_be_ignored(gold, tmp_path):

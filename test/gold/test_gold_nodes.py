@@ -214,7 +214,7 @@ def test_odd_messages_are_read_or_refused():
     def read(message, *fields, **changes):
         for name, value in changes.items():
             setattr(message, name, value)
-        return read_points(message, fields, "/map")
+        return read_points(message, fields)
 
     rows = around(A, rows=4)
     assert read(PointCloud2(header=Header(frame_id="map"))).rows.shape == (0, 3)
@@ -238,3 +238,49 @@ def test_odd_messages_are_read_or_refused():
     for attempt, cause in refusals:
         with pytest.raises(InputError, match=cause):
             attempt()
+
+
+def test_a_window_of_repeats_and_two_clients_with_one_id(observer, node):
+    from csclust_ros.msg import GoldResult
+    from geometry_msgs.msg import PoseArray
+    from gold_support import A, B, around, poses
+
+    from csclust_ros.nodes.qos import LATCHED
+
+    said, results = (
+        observer.summaries(),
+        observer.collect(GoldResult, "/csclust/gold/result", LATCHED),
+    )
+    node("gold-aggregator")
+    node("gold-client", "--window", "5000", "--client-id", "twin", namespace="a")
+    publishers = [observer.node.create_publisher(PoseArray, f"/{n}/observations", 10) for n in "ab"]
+    seen = poses(around(A, B))
+    observer.node.create_timer(0.1, lambda: [publisher.publish(seen) for publisher in publishers])
+    observer.until(lambda: results)
+    observer.spin(3)
+    assert {len(result.ids) for result in results} == {2} and sum(results[-1].counts) <= 80
+    node("gold-client", "--client-id", "twin", namespace="b")
+    observer.until(lambda: "two live clients have the id 'twin'" in said["/gold_aggregator"])
+
+
+@pytest.mark.tf
+def test_a_cloud_in_a_sensors_frame_is_transformed(observer, node):
+    from csclust_ros.msg import GoldResult
+    from geometry_msgs.msg import TransformStamped
+    from gold_support import A, B, around, ids_at
+    from sensor_msgs.msg import PointCloud2
+    from tf2_msgs.msg import TFMessage
+
+    from csclust_ros.nodes.qos import LATCHED
+
+    link, seen = TransformStamped(child_frame_id="lidar"), cloud(around(A, B))
+    link.header.frame_id, seen.header.frame_id, link.transform.translation.x = "map", "lidar", 5.0
+    link.transform.rotation.z = link.transform.rotation.w = 0.5**0.5
+    tf = observer.node.create_publisher(TFMessage, "/tf_static", LATCHED)
+    tf.publish(TFMessage(transforms=[link]))
+    observer.node.create_publisher(PointCloud2, "/a/observations", LATCHED).publish(seen)
+    results = observer.collect(GoldResult, "/csclust/gold/result", LATCHED)
+    node("gold-aggregator")
+    node("gold-client", namespace="a")
+    observer.until(lambda: results)
+    assert sorted(ids_at(results[-1], (5, 0, 0), (5, 10, 0))) == [0, 1]

@@ -120,7 +120,7 @@ def test_the_silhouette_of_a_worked_case():
 def test_one_row_clients_and_two_centroids(k):
     fitted = Gold(k, method="paper", min_count=1).fit([[[0, 0]], [[5, 5]]])
     assert fitted.n_clusters_ == 2 and sorted(np.concatenate(fitted.labels_)) == [0, 1]
-    assert Gold(k, method="paper").fit([np.ones((9, 2))] * 3).n_clusters_ == 1
+    assert Gold(k, method="paper", min_count=1).fit([np.ones((9, 2))] * 3).n_clusters_ == 1
 
 
 def test_a_row_takes_its_clusterlets_label():

@@ -7,9 +7,11 @@ from nav2_msgs.action import NavigateToPose
 from rclpy.action import ActionServer
 from std_msgs.msg import String
 
+from csclust_ros.nodes.qos import LATCHED
+
 rclpy.init()
 node = rclpy.create_node("server")
-events, running = node.create_publisher(String, "/goals", 10), []
+events, running = node.create_publisher(String, "/goals", LATCHED), []
 
 
 def accept(goal):

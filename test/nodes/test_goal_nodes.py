@@ -148,7 +148,9 @@ def test_nothing_is_sent_while_another_server_works_but_our_own_recovery_is_no_o
 def test_a_goal_comes_again_after_the_server_is_killed_and_an_abort_is_reported(observer, robot):
     from std_msgs.msg import String
 
-    events, said, servers = observer.collect(String, "/goals", 10), observer.summaries(), []
+    from csclust_ros.nodes.qos import LATCHED
+
+    events, said, servers = observer.collect(String, "/goals", LATCHED), observer.summaries(), []
 
     def serve(outcome):
         script = Path(__file__).with_name("navigation_server.py")

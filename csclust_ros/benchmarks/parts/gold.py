@@ -27,9 +27,10 @@ from csclust_ros.benchmarks.figures import (
     Table,
 )
 from csclust_ros.benchmarks.gold_cases import UCI_SETS, Federation, blob_federation, blobs, read_uci
+from csclust_ros.benchmarks.gold_observations import observations
 from csclust_ros.benchmarks.metrics import ari, central_labels
 from csclust_ros.gold import Gold, GoldClient, non_icd_degree
-from csclust_ros.gold.summary import MAX_CLUSTERLETS
+from csclust_ros.gold.cells import MAX_CELLS
 
 CLIENTS = 8
 METHODS = ("Default", "Paper", "k-FED", "Central k-means")
@@ -40,7 +41,9 @@ SHUFFLED = (1.0, 0.6, 0.3, 0.1, 0.0)
 
 def figures(bench: Bench) -> Iterator[Result]:
     yield from _uci(bench) if bench.data else ["The UCI rows need --data."]
+    yield from _unseen(bench)
     yield from _blobs(bench)
+    yield from observations(bench)
     yield from _against_lambda(bench) if bench.data else []
     yield from _speed(bench)
     if bench.quick:
@@ -83,6 +86,37 @@ def _uci(bench: Bench) -> Iterator[Result]:
         default, paper, baseline, _ = runs.mean(axis=(0, 1)).tolist()
         yield Figure("UCI sets: the default's ARI less k-FED's", default - baseline, ">= 0.02")
         yield Figure("UCI sets: the paper method's ARI", paper, ">= 0.2")
+
+
+def _dealt_scores(seed: int, data: tuple[np.ndarray, np.ndarray]) -> list[float]:
+    """Of the default and k-FED, with the Non-ICD split and then with rows dealt at random."""
+    split, found = Federation.split(*data, CLIENTS, seed), []
+    for case in (split, split.shuffled(1, seed)):
+        ours = Gold(case.classes, random_state=seed).fit_predict(case.tables)
+        for labels in (ours, k_fed(case.tables, case.classes, seed)):
+            found.append(ari(case.truth, np.concatenate(labels)))
+    return found
+
+
+def _unseen(bench: Bench) -> Iterator[Result]:
+    paths = sorted(bench.data.glob("unseen/*.csv")) if bench.data else []
+    if not paths:
+        yield "The rows on unseen tables need labelled sets in the folder unseen of --data."
+        return
+    runs = [bench.each(5, partial(_dealt_scores, data=read_uci(path))) for path in paths]
+    means = np.mean(runs, axis=1)
+    rows = zip((*(path.stem for path in paths), "mean"), (*means, means.mean(axis=0)), strict=True)
+    yield Table(
+        "gold-unseen",
+        f"ARI on sets that were not used in tuning, with {CLIENTS} clients and k given.",
+        ("Data set", "Default", "k-FED", "At random: default", "At random: k-FED"),
+        [(name, *own.tolist()) for name, own in rows],
+    )
+    gain, at_random = (means[:, ::2] - means[:, 1::2]).T
+    yield Figure("Unseen sets: the default's ARI less k-FED's", gain.mean(), ">= 0.03")
+    yield Figure("The same on its worst set", gain.min(), ">= -0.15")
+    yield Figure("With rows dealt at random: in the mean", at_random.mean())
+    yield Figure("With rows dealt at random: on its worst set", at_random.min())
 
 
 def _blobs(bench: Bench) -> Iterator[Result]:
@@ -145,9 +179,9 @@ def _speed(bench: Bench) -> Iterator[Result]:
     )
     yield Figure("Client with 100,000 rows of 8 features: CPU seconds", ours)
     if not bench.quick:
-        theirs = _cpu_seconds(KMeans(MAX_CLUSTERLETS, n_init=1, random_state=0).fit, rows[:100_000])
+        theirs = _cpu_seconds(KMeans(MAX_CELLS, n_init=1, random_state=0).fit, rows[:100_000])
         yield Figure(
-            "The same, over scikit-learn's KMeans with as many centres", ours / theirs, "<= 2"
+            "The same, over scikit-learn's KMeans with as many centres", ours / theirs, "<= 0.2"
         )
         million = _cpu_seconds(GoldClient().fit, rows)
         yield Figure(

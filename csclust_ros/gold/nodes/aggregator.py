@@ -13,12 +13,14 @@ from visualization_msgs.msg import MarkerArray
 
 import csclust_ros.msg as msg
 from csclust_ros.errors import BadPacket, InputError
-from csclust_ros.gold import GoldServer, Model
 from csclust_ros.gold.columns import shown
 from csclust_ros.gold.ids import IdMemory, inherit_ids
 from csclust_ros.gold.ledger import Ledger
+from csclust_ros.gold.model import Model
 from csclust_ros.gold.nodes import messages as gold_messages
+from csclust_ros.gold.nodes.namesakes import Namesakes
 from csclust_ros.gold.nodes.node import GoldNode
+from csclust_ros.gold.server import fit_model
 from csclust_ros.gold.settings import AGGREGATOR_NODE
 from csclust_ros.gold.state import StateFolder
 from csclust_ros.nodes import qos
@@ -45,7 +47,7 @@ class AggregatorNode(GoldNode):
         self._result = self.create_publisher(msg.GoldResult, self.shared("result"), qos.LATCHED)
         self._markers = self.create_publisher(MarkerArray, self.shared("markers"), qos.LATCHED)
 
-        self._ledger = Ledger()
+        self._ledger, self._namesakes = Ledger(), Namesakes(self, self.settings.fleet)
         self._model: Model | None = None
         self._memory: IdMemory | None = None
         self._revision = self._recalled = 0
@@ -53,7 +55,7 @@ class AggregatorNode(GoldNode):
         self._used: list[str] = []
         self._outvoted: list[str] = []
         self._changed_at, self._due_at, self._recall_until = 0.0, np.inf, np.inf
-        self._fault, self._fit_seconds = "", 0.0
+        self._fault, self._warning, self._fit_seconds = "", "", 0.0
         if self._state:
             self._hear(self._state.summaries(), self._state.ids())
 
@@ -76,6 +78,13 @@ class AggregatorNode(GoldNode):
         if self._model and self._markers.get_subscription_count():
             self._show()
 
+    def error(self) -> str:
+        shared = self._namesakes.found()
+        return (
+            f"two live clients have the id {shown(shared)}, and replace each other's data"
+            * bool(shared)
+        )
+
     def health(self) -> tuple[str, dict[str, object]]:
         found = len(self._model.counts) if self._model else 0
         problems = {
@@ -83,7 +92,7 @@ class AggregatorNode(GoldNode):
             "another aggregator is running": self.count_publishers(self._result.topic_name) > 1,
             f"waiting for summaries on {self._summaries.topic}": not self._model,
             f"leaving out {shown(self._outvoted)}: other columns than most": self._outvoted,
-            f"the summaries hold only {found} clusters": found < (self.settings.clusters or 0),
+            self._warning: self._warning,
         }
         values = {"clients": len(self._used), "clusters": found}
         return next(filter(problems.get, problems), ""), {
@@ -101,6 +110,8 @@ class AggregatorNode(GoldNode):
                     raise InputError("its client_id is empty, or not UTF-8")
                 gold_messages.check_frame(message.header, self.settings.frame)
                 summary = gold_messages.read_summary(message)
+                if self._ledger.has_other_boot(client, message.boot):
+                    self._namesakes.suspect(client)
                 if self._ledger.offer(client, message.boot, message.sequence, summary, now):
                     self._changed[client] = data if summary else None
                     self._note_change()
@@ -126,13 +137,11 @@ class AggregatorNode(GoldNode):
     def _cluster(self) -> None:
         began, (summaries, self._outvoted) = time.monotonic(), self._ledger.agreeing()
         try:
-            model = (
-                GoldServer.of(self.settings).fit(summaries.values()).model_ if summaries else None
-            )
+            fitted = fit_model([*summaries.values()], self.settings) if summaries else (None, "")
         except ValueError as error:  # values so extreme that the arithmetic fails
             self._fault = f"keeping the last result, as the summaries give none: {error}"
             return
-        self._used, self._fault, self._model = list(summaries), "", model
+        self._used, self._fault, (self._model, self._warning) = list(summaries), "", fitted
         result = msg.GoldResult(
             client_ids=self._used, clusters_given=self.settings.clusters is not None
         )

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import time
+from collections import deque
 from typing import Any
 
 import numpy as np
@@ -11,19 +12,22 @@ from sensor_msgs.msg import PointCloud2
 
 import csclust_ros.msg as msg
 from csclust_ros.errors import InputError
-from csclust_ros.gold import GoldClient, Model
+from csclust_ros.gold.client import Client
+from csclust_ros.gold.model import Model
 from csclust_ros.gold.nodes import messages as gold_messages
 from csclust_ros.gold.nodes.node import GoldNode
 from csclust_ros.gold.nodes.points import KINDS, Points, labelled_cloud, read_points
 from csclust_ros.gold.settings import CLIENT_NODE, listed
 from csclust_ros.nodes import qos
 from csclust_ros.nodes.runtime import Inbox
+from csclust_ros.nodes.transforms import Transforms
 from csclust_ros.protocol.packet import MAX_NAME_BYTES
 from csclust_ros.topics import GOLD_CLIENT_NAME
 
 OBSERVATIONS = "observations"
 WINDOW_QUEUE = 100  # messages that may come between two steps
 PATIENCE_SECONDS = 10.0
+TF_SECONDS = 3.0  # for which a message waits for its transform
 UNLABELLED = -1
 
 
@@ -46,7 +50,9 @@ class ClientNode(GoldNode):
 
         self._waiting: Points | None = None  # newer than those that were summarised
         self._points: Points | None = None
-        self._client = GoldClient.of(self.settings)
+        self._client: Client | None = None
+        self._unplaced: deque[tuple[float, Any]] = deque(maxlen=WINDOW_QUEUE)  # with when they came
+        self._transforms: Transforms | None = None
         self._model: Model | None = None
         self._ids, self._counted = np.empty(0, np.int64), False
         self._sequence, self._sent = 0, False
@@ -59,13 +65,14 @@ class ClientNode(GoldNode):
         if self._waiting and time.monotonic() >= self._due_at:
             changed |= self._summarise(self._waiting)
             self._waiting, self._due_at = None, time.monotonic() + self.settings.period
-        if changed and self._points:
-            self._label(self._points)
+        if changed and self._points and self._client:
+            self._label(self._points, self._client)
 
     def health(self) -> tuple[str, dict[str, object]]:
-        summary = self._client.summary_ if self._points else None
+        summary = self._client.summary if self._client else None
         values = {
             "client_id": self._name,
+            "boot": self.boot,
             "rows": len(self._points.rows) if self._points else 0,
             "summarised rows": summary.counts.sum() if summary else 0,
             "clusters": len(self._ids),
@@ -82,26 +89,49 @@ class ClientNode(GoldNode):
 
     def _observe(self) -> None:
         settings = self.settings
-        for message in self._observations.take():
+        self._unplaced += [(time.monotonic(), message) for message in self._observations.take()]
+        if self._transforms:
+            self._transforms.update()
+        while self._unplaced:
+            came, message = self._unplaced.popleft()
             try:
-                points = read_points(message, listed(settings.fields), settings.frame)
-            except InputError as error:
+                points = read_points(message, listed(settings.fields), self._transform_of(message))
+            except (LookupError, InputError) as error:
+                if isinstance(error, LookupError) and time.monotonic() < came + TF_SECONDS:
+                    self._unplaced.appendleft((came, message))
+                    return
                 self._refuse(error)
                 continue
             earlier, self._input_problem = self._waiting or self._points, ""
             self._waiting = points.after(earlier, settings.window) if settings.window else points
 
-    def _refuse(self, error: InputError) -> None:
+    def _transform_of(self, message: Any) -> Any:
+        """Into the fleet's frame, as it was when the message was made. None if it needs none."""
+        header, frame = getattr(message, "header", None), self.settings.frame.lstrip("/")
+        if header is None or header.frame_id.lstrip("/") == frame:
+            return None
+        wrong = f"it is in the frame {header.frame_id[:64]!r}, but frame is {frame!r}"
+        try:
+            self._transforms = self._transforms or Transforms(self)
+        except InputError as error:
+            raise InputError(f"{wrong}; {error}") from None
+        if found := self._transforms.find(frame, header.frame_id, header.stamp):
+            return found.transform
+        raise LookupError(
+            f"{wrong}, and {self._transforms.topics[0]} has no transform at its stamp"
+        )
+
+    def _refuse(self, error: Exception) -> None:
         self._input_problem = f"refusing the message on {self._observations.topic}: {error}"
         self.drop(OBSERVATIONS, error)
 
     def _summarise(self, points: Points) -> bool:
         try:
-            summary = self._client.fit(points.rows, columns=points.columns).summary_
+            self._client = Client.of(points.rows, points.columns, self.settings)
         except InputError as error:
             self._refuse(error)
             return False
-        self._points = points
+        self._points, summary = points, self._client.summary
         if not self._sent:
             self._sending_since = time.monotonic()
         if summary or self._sent:  # having too few rows now withdraws the last summary
@@ -129,14 +159,17 @@ class ClientNode(GoldNode):
             return True
         return False
 
-    def _label(self, points: Points) -> None:
+    def _label(self, points: Points, client: Client) -> None:
         clusters, levels = np.full(len(points.rows), UNLABELLED), np.empty((0, 0))
         self._result_problem = ""
         if self._model:
             try:
-                leaves = self._client.leaves(self._model)
+                leaves = client.leaves(self._model)
                 clusters = self._ids[self._model.clusters[leaves]]
-                levels = self._model.levels[:, leaves]
+                levels, self._result_problem = (
+                    self._model.levels[:, leaves],
+                    client.advice(self._model),
+                )
             except InputError as error:
                 self._result_problem = f"no labels: {error}"
         self._labelled.publish(labelled_cloud(self.header(), points, clusters, levels))

@@ -50,11 +50,17 @@ class GoldNode(Node):
         """What is wrong, if anything, and figures for the diagnostics."""
         raise NotImplementedError
 
+    def error(self) -> str:
+        """What makes its results wrong, if anything."""
+        return ""
+
     def report(self) -> None:
         problem, values = self.health()
         values |= {f"rejected {what}": count for what, count in self._dropped.items()}
         values |= {"fleet": self.settings.fleet, "namespace": self.get_namespace().rstrip("/")}
         level = DiagnosticStatus.WARN if problem else DiagnosticStatus.OK
+        if error := self.error():
+            level, problem = DiagnosticStatus.ERROR, error
         name = self.get_fully_qualified_name()
         self._diagnostics.publish(
             messages.diagnostics(self.header(), name, level, problem or "OK", values, GOLD_PREFIX)

@@ -13,7 +13,6 @@ from std_msgs.msg import Float32MultiArray, Float64MultiArray, Header
 
 from csclust_ros.errors import InputError
 from csclust_ros.gold.columns import MAX_COLUMNS, MAX_VALUE, checked_names, numbered, shown
-from csclust_ros.gold.nodes.messages import check_frame
 
 KINDS = {
     "sensor_msgs/msg/PointCloud2": PointCloud2,
@@ -40,12 +39,14 @@ class Points:
         )
 
 
-def read_points(message: Any, fields: tuple[str, ...], frame: str) -> Points:
+def read_points(message: Any, fields: tuple[str, ...], transform: Any = None) -> Points:
     """Rows that are not finite are left out, whatever the message says of them."""
     if isinstance(message, (PointCloud2, PoseArray)):
-        check_frame(message.header, frame)
         read = _cloud if isinstance(message, PointCloud2) else _poses
         columns, rows = read(message, fields or AXES)
+        if transform and (axes := [axis for axis in AXES if axis in columns]):
+            moved = _transformed(read(message, AXES)[1], transform)
+            rows[:, [columns.index(axis) for axis in axes]] = moved[:, [*map(AXES.index, axes)]]
     else:
         columns, rows = _matrix(message, fields)
     if any(name in ("cluster", "row") or name.startswith("level_") for name in columns):
@@ -81,6 +82,15 @@ def labelled_cloud(
         data=array("B", cells.tobytes()),
         is_dense=True,
     )
+
+
+def _transformed(points: np.ndarray, transform: Any) -> np.ndarray:
+    from scipy.spatial.transform import Rotation
+
+    turn, shift = transform.rotation, transform.translation
+    matrix = Rotation.from_quat([turn.x, turn.y, turn.z, turn.w]).as_matrix()
+    with np.errstate(all="ignore"):  # clouds hold NaN and infinity
+        return points @ matrix.T + (shift.x, shift.y, shift.z)
 
 
 def _cloud(cloud: PointCloud2, wanted: tuple[str, ...]) -> tuple[tuple[str, ...], np.ndarray]:
