@@ -37,7 +37,7 @@ install(DIRECTORY launch config models DESTINATION share/${PROJECT_NAME}
 if(BUILD_TESTING)
   find_package(ament_cmake_pytest REQUIRED)
   # From the build folder, so that Python imports the installed package with its messages.
-  foreach(group IN ITEMS cli decoding files gold nodes plotting protocol simulation teams)
+  foreach(group IN ITEMS cli decoding files gold nodes plotting protocol simulation teams watching)
     ament_add_pytest_test(${group} test/${group}
       TIMEOUT 1200 WORKING_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
   endforeach()

@@ -64,11 +64,13 @@ EXTRAS = {
         *interfaces("diagnostic", "geometry", "nav", "sensor", "std", "visualization"),
     ],
     "train": ["onnxscript", "torch==2.13.0"],
+    "watch": ["viser>=1.1,<2"],
     "test": [
         "hypothesis",
         "import-linter",
         "mypy",
         "pandas",
+        "playwright",
         "pytest<9.1",
         "pytest-xdist",
         "ruff",

@@ -10,6 +10,10 @@ from csclust_ros.settings import ROS_NAME
 NODE_NAME = "csclust"
 GOLD_CLIENT_NAME, GOLD_AGGREGATOR_NAME = "gold_client", "gold_aggregator"
 DIAGNOSTICS = "/diagnostics"
+DIAGNOSTICS_TYPE = "diagnostic_msgs/msg/DiagnosticArray"
+DIAGNOSTIC_PREFIX, GOLD_PREFIX = "csclust: ", "gold: "
+# A demo has a domain, names and a fleet of its own, so that it cannot reach a real robot.
+DEMO_DOMAIN_ID, DEMO_NAME = "87", "demo"
 POSE_TYPES = (
     "geometry_msgs/msg/PoseWithCovarianceStamped",
     "geometry_msgs/msg/PoseStamped",

@@ -31,6 +31,7 @@ DOMAINS = itertools.cycle(range(20 + 15 * WORKER, 35 + 15 * WORKER))
 NEEDS = {
     "ros": ("rclpy", "csclust_ros.msg"),
     "torch": ("torch", "onnxscript"),
+    "browser": ("viser", "playwright"),
     "tf": ("tf2_ros",),
     "nav2": ("nav2_msgs",),
     "launch": ("launch_ros", "launch_testing"),  # `launch` itself would find our own folder

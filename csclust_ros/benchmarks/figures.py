@@ -88,7 +88,6 @@ class Bench:
     first_seed: int
     quick: bool = False
     data: Path | None = None
-    baseline: Path | None = None
 
     def seeds(self, scenes: int) -> range:
         return range(

@@ -19,10 +19,10 @@ COMPARISON = (
 QUICK = ("paper", *COMPARISON, "gold", "speed")  # what --quick runs when no part is named
 PARTS = (
     *QUICK,
-    *("coalitions", "rounds", "teams", "work", "wire", "cost", "robot"),
+    *("coalitions", "rounds", "teams", "work", "wire", "cost", "robot", "live"),
     *("fleets", "networks", "changes", "data"),
 )
-NEEDS = {"cost": "baseline", "data": "data", "real": "data", "work": "data"}
+NEEDS = {"data": "data", "real": "data", "work": "data"}
 
 
 def bench(options: Namespace) -> None:
@@ -33,10 +33,8 @@ def bench(options: Namespace) -> None:
             raise InputError(f"the part {name} needs {lacking}")
     if options.data and not options.data.is_dir():
         raise InputError(f"--data {options.data} is not a folder")
-    if options.baseline and not options.baseline.is_file():
-        raise InputError(f"--baseline {options.baseline} is not a file")
 
-    inputs = Bench(options.seed, options.quick, options.data, options.baseline)
+    inputs = Bench(options.seed, options.quick, options.data)
     if options.quick and not options.parts:
         others = ", ".join(name for name in PARTS if name not in QUICK)
         print(f"A quick run leaves out these parts unless they are named: {others}.\n")

@@ -23,13 +23,14 @@ from csclust_ros.files.parameters import read_parameters
 from csclust_ros.files.positions import log_options, read_located, read_projected
 from csclust_ros.files.projection import Projection, read_projection
 from csclust_ros.files.results import coalition_lines, headline, written
-from csclust_ros.files.setting_up import check_run, fitted_arena, fleet_on, given_map
+from csclust_ros.files.setting_up import check_driving, check_run, fitted_arena, fleet_on, given_map
 from csclust_ros.files.spaces import Space, given_arena, in_space
 from csclust_ros.files.staging import FLEET_FILES, check_output, staged
 from csclust_ros.protocol.arena import Point
 from csclust_ros.protocol.fleet import Fleet
 from csclust_ros.protocol.orders import Orders
 from csclust_ros.settings import MAX_ROBOTS, Settings
+from csclust_ros.simulation.driving import driven
 from csclust_ros.simulation.graphs import parse_graph
 from csclust_ros.simulation.host import MemoryTransport, Transport
 from csclust_ros.simulation.playback import Recording, RoundResult, make_host, play
@@ -69,10 +70,14 @@ class Run:
         if options.out:
             files = (settings.orders, settings.projection, settings.map_file, settings.keepout_file)
             check_output(options.out, FLEET_FILES, (options.positions, options.params_file, *files))
+        options.graph = options.graph or ("full" if options.drive else "random")
         self._graph = parse_graph(options.graph)
         recording, self.fleet, self._orders, self.space = _scene(options, settings)
         check_run(recording, self.fleet, self._orders)
-        self._recording = recording.for_rounds(options.rounds or len(recording.frames))
+        if options.drive:
+            check_driving(recording, self.fleet, self.space)
+        rounds = 1 if options.drive else options.rounds or len(recording.frames)
+        self._recording = recording.for_rounds(rounds)
         names, first = self._recording.names, self._recording.frames[0]
         if len(names) > most_robots:
             raise InputError(
@@ -86,17 +91,20 @@ class Run:
         """Returns a summary of the last round."""
         options, frames = self._options, self._recording.frames
         self._log_start()
+        host = make_host(self.robots, self._graph, options.loss, options.seed, transport)
+        count = options.rounds if options.drive else len(frames)
         results = play(
-            make_host(self.robots, self._graph, options.loss, options.seed, transport), frames
+            host, driven(host, frames[0], options.speed, count) if options.drive else frames
         )
         if self._folder:
             described = {name: getattr(options, name) for name in ("graph", "loss", "seed")}
             described["settings"] = asdict(self.fleet.settings)
             names, with_tasks = self._recording.names, self._orders.has_tasks
             results = written(results, self._folder, names, described, self.space, with_tasks)
-        for last in tqdm(results, "rounds", len(frames), leave=False, disable=None):
+        for done, last in enumerate(tqdm(results, "rounds", count, leave=False, disable=None), 1):
             publish(last)
-        title = f"After {len(frames)} round{'s' * (len(frames) > 1)}: {headline(last)}"
+            title = f"After {done} round{'s' * (done > 1)}: "
+        title += headline(last)
         traffic = "Traffic: {:,} packets, {:,} scalars, {:,} bytes".format(*astuple(last.traffic))
         return "\n".join([title, traffic, *coalition_lines(last, self.space)])
 

@@ -65,6 +65,6 @@ def _values(plan: Plan, context: LaunchContext) -> dict[str, str]:
             configurations[name].by = plan.name
     # Inside PushRosNamespace("r0"), namespace is usually r0 as well.
     pushed = configurations.get("ros_namespace", "").rstrip("/")
-    if f"/{pushed}".endswith(f"/{values['namespace'].strip('/')}"):
+    if "namespace" in values and f"/{pushed}".endswith(f"/{values['namespace'].strip('/')}"):
         values["namespace"] = ""
     return values

@@ -10,7 +10,7 @@ from dataclasses import astuple, dataclass, field
 from datetime import datetime
 from pathlib import Path
 
-from csclust_ros.cli.options import add_log_options, add_swarm_options
+from csclust_ros.cli.options import add_demo_options, add_log_options, add_swarm_options
 from csclust_ros.cli.parser import Parser
 from csclust_ros.errors import InputError
 from csclust_ros.files.documents import read_yaml
@@ -29,6 +29,8 @@ from csclust_ros.settings import NO_TOPIC, RobotSettings, Spec
 from csclust_ros.share import share_path
 from csclust_ros.simulation.playback import Recording
 from csclust_ros.topics import (
+    DEMO_DOMAIN_ID,
+    DEMO_NAME,
     GOLD_AGGREGATOR_NAME,
     GOLD_CLIENT_NAME,
     NODE_NAME,
@@ -36,8 +38,6 @@ from csclust_ros.topics import (
     shared_topic,
 )
 
-# A demo has a domain, names and a fleet of its own, so that it cannot reach a real robot.
-DEMO_DOMAIN_ID, DEMO_NAME = "87", "demo"
 CYCLONE_PROCESSES = 10
 CYCLONE_NOTE = (
     "This starts {} processes, but on localhost Cyclone DDS may allow only ten in all. "
@@ -71,14 +71,14 @@ class Plan:
     def start(self, given: Values) -> tuple[list[Process], list[str]]:
         """The processes, and what the user should know before they start."""
         values, notes = dict(given), []
-        if (path := values["params_file"]) and _is_for_other_nodes(Path(path)):
+        if (path := values.get("params_file")) and _is_for_other_nodes(Path(path)):
             values["params_file"] = self.arguments["params_file"][0]
             notes.append(f"csclust leaves {path} alone, since it has only other nodes' settings.")
         if values["record"].lower() in ("true", "false"):  # a bringup file's own switch
             dated = f"csclust_{datetime.now():%Y-%m-%d_%H-%M-%S-%f}"
             values["record"] = dated * _is_true(values, "record")
             notes += [f"csclust records to {dated}."] * bool(values["record"])
-        if "domain_id" in values:
+        if is_fleet_demo := {"domain_id", "fleet"} <= values.keys():
             values["namespace"] = f"{values['namespace']}/{DEMO_NAME}".removeprefix("/")
             values["fleet"] = values["fleet"] or DEMO_NAME
             notes.append(
@@ -87,7 +87,7 @@ class Plan:
             )
         processes = self.processes(values)
         is_cyclone = os.environ.get("RMW_IMPLEMENTATION") == "rmw_cyclonedds_cpp"
-        if is_cyclone and "domain_id" in values and len(processes) >= CYCLONE_PROCESSES:
+        if is_cyclone and is_fleet_demo and len(processes) >= CYCLONE_PROCESSES:
             notes.append(CYCLONE_NOTE.format(len(processes)))
         return processes, notes
 
@@ -162,6 +162,17 @@ def swarm() -> Plan:
         return [host, *_viewer(values, isolation)]
 
     return Plan("swarm", _arguments(actions) | _demo_arguments(), processes)
+
+
+def warehouse() -> Plan:
+    actions = add_demo_options(Parser())
+
+    def processes(values: Values) -> list[Process]:
+        return [Process(["demo", *_words(actions, values)], "", [])]
+
+    return Plan(
+        "warehouse", {action.dest: ("", action.help or "") for action in actions}, processes
+    )
 
 
 def gold() -> Plan:

@@ -22,7 +22,7 @@ STOP_SIGNALS = [signal.SIGINT, signal.SIGTERM]
 # A closed terminal sends SIGHUP, unless nohup has switched that off.
 if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
     STOP_SIGNALS.append(signal.SIGHUP)
-NODES = ("robot", "swarm", "drive", "record", "gold-client", "gold-aggregator")
+NODES = ("robot", "swarm", "drive", "record", "watch", "demo", "gold-client", "gold-aggregator")
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -48,6 +48,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except BaseException as error:
         # An interrupt inside an extension's import comes out as some other error.
         if interrupt.came:
+            for number in STOP_SIGNALS:  # Python removes its own handlers while it exits
+                signal.signal(number, signal.SIG_IGN)
             with suppress(OSError):  # the terminal may have gone
                 print("csclust: interrupted", file=sys.stderr)
             # Being stopped is how a node ends, unless it was asked for results that it now lacks.
@@ -73,7 +75,6 @@ class _Interrupt:
         self.came = False
 
     def __call__(self, _number: int, _frame: object) -> None:
-        self.came = True
-        for number in STOP_SIGNALS:
-            signal.signal(number, signal.SIG_IGN)
-        raise KeyboardInterrupt
+        if not self.came:
+            self.came = True
+            raise KeyboardInterrupt

@@ -9,6 +9,7 @@ from csclust_ros import __version__
 from csclust_ros.cli.parser import Parser
 from csclust_ros.gold.settings import AGGREGATOR_NODE, CLIENT, CLIENT_NODE, SERVER, GoldSettings
 from csclust_ros.settings import MAX_CLUSTERS, MAX_ROBOTS, RobotSettings, Settings
+from csclust_ros.topics import DEMO_DOMAIN_ID
 
 MAX_ROUNDS = 1_000_000
 
@@ -32,6 +33,15 @@ def make_parser() -> Parser:
     status.add_number("--wait", 4.5, (0.0, 600), "SECONDS", "How long to listen.")
     status.add_number("--forget", 3600.0, (0.0, 10**9), "SECONDS", "A robot lost for this long.")
     status.add_argument("--json", action="store_true", help="Print one JSON object.")
+
+    watch = command("watch", "watch", "Serve a page that follows a fleet, or plays a bag.")
+    watch.add_argument("bag", nargs="?", type=Path, metavar="BAG", help="Default: a running fleet.")
+    watch.add_argument("--fleet", help="Default: the first that is heard.")
+    watch.add_argument("--host", default="127.0.0.1", help="Default: only this machine's.")
+    watch.add_number("--port", 8080, (0, 65535), "P", "0 takes a free one.")
+    watch.add_settings(Settings, ["map_file"])
+
+    add_demo_options(command("demo", "demo", "Run robots, GOLD and teams in a small warehouse."))
 
     order = command(
         "order", "order", "Give a running fleet orders, and wait until it acts on them."
@@ -82,6 +92,7 @@ def make_parser() -> Parser:
     plot.add_argument("source", type=Path, metavar="SOURCE", help="An --out folder, or a bag.")
     plot.add_argument("--out", type=Path, required=True, metavar="DIR", help="Folder to write to.")
     plot.add_number("--round", None, (0, 2**32), "R", "The round to draw. Default: the last.")
+    plot.add_argument("--map-file", default="", help="Default: the map of the run or the bag.")
 
     gold = command("gold", "gold", "Cluster several clients' tables from one summary of each.")
     gold.add_argument(
@@ -114,7 +125,6 @@ def make_parser() -> Parser:
     bench = command("bench", "bench", "Measure quality, traffic and cost.")
     bench.add_argument("parts", nargs="*", metavar="PART", help="As in docs/benchmarks.md.")
     bench.add_argument("--data", type=Path, metavar="DIR", help="Folder of the public data sets.")
-    bench.add_argument("--baseline", type=Path, metavar="FILE", help="The many_nodes.py script.")
     bench.add_argument(
         "--out", type=Path, metavar="DIR", help="Write CSV, Markdown and plots here."
     )
@@ -144,12 +154,18 @@ def add_fleet_options(parser: Parser) -> list[argparse.Action]:
         add_number("--robots", 1000, (1, MAX_ROBOTS), "N", "Size of the generated scene."),
         add(
             "--graph",
-            default="random",
             metavar="random:P|range:R|full",
-            help="Who hears whom. Default: about 20 random neighbours, redrawn each step.",
+            help="Who hears whom. Default: about 20 random neighbours, redrawn each step; "
+            "with --drive, full.",
         ),
         add_number("--loss", 0.0, (0.0, 1), "P", "Chance of loss on each link."),
         add_number("--rounds", None, (1, MAX_ROUNDS), "R", "Default: one for each frame."),
+        add(
+            "--drive",
+            action=argparse.BooleanOptionalAction,
+            help="Robots drive from the first frame to their goals, until all have arrived.",
+        ),
+        add_number("--speed", 1.0, (0.001, 1e6), "M/S", "With --drive."),
         add_number("--seed", None, (0, 2**63 - 1), "S", "Fixes every draw, even the blur."),
         add("--out", type=Path, metavar="DIR", help="Write assignments.csv and report.json here."),
         add("--params-file", type=Path, metavar="FILE", help="Settings, as config/defaults.yaml."),
@@ -160,6 +176,17 @@ def add_fleet_options(parser: Parser) -> list[argparse.Action]:
             help="What csclust gold wrote: the clusters for orders with tasks_from_gold.",
         ),
         *parser.add_settings(Settings),
+    ]
+
+
+def add_demo_options(parser: Parser) -> list[argparse.Action]:
+    add, add_number = parser.add_argument, parser.add_number
+    return [
+        add("--watch", action=argparse.BooleanOptionalAction, help="Serve a page, until Ctrl-C."),
+        add_number("--port", 8080, (0, 65535), "P", "Of that page."),
+        add("--record", type=Path, metavar="DIR", help="Record the run as a bag."),
+        add_number("--speed", 1.0, (0.1, 100), "M/S", "Of every robot."),
+        add_number("--domain-id", int(DEMO_DOMAIN_ID), (0, 232), "N", "The DDS domain."),
     ]
 
 

@@ -2,24 +2,31 @@
 
 from __future__ import annotations
 
+import logging
 from argparse import Namespace
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 from csclust_ros.errors import InputError
 from csclust_ros.files.bag_reader import STORAGE_SUFFIXES
-from csclust_ros.files.bag_rounds import read_bag_results
+from csclust_ros.files.bag_results import read_bag_results
 from csclust_ros.files.results import Results, SavedRound, read_results
+from csclust_ros.files.setting_up import given_map
 from csclust_ros.files.staging import staged
 from csclust_ros.plotting.fleet import plot_fleet
+from csclust_ros.settings import Settings
+
+log = logging.getLogger(__name__)
 
 
 def plot(options: Namespace) -> None:
     source: Path = options.source
     if not source.exists():
         raise InputError(f"{source} does not exist")
-    draw = (_gold if _is_gold(source) else _fleet)(source, options.round)
+    is_gold, number = _is_gold(source), options.round
+    draw = _gold(source, number) if is_gold else _fleet(source, number, options.map_file)
     with staged(options.out) as folder:
         draw(folder)
         names = sorted(file.name for file in folder.iterdir())
@@ -44,7 +51,7 @@ def _gold(source: Path, number: int | None) -> Callable[[Path], None]:
     return partial(plot_gold, source)
 
 
-def _fleet(source: Path, number: int | None) -> Callable[[Path], None]:
+def _fleet(source: Path, number: int | None, map_file: str) -> Callable[[Path], None]:
     files = list(source.iterdir()) if source.is_dir() else [source]
     if (source / "assignments.csv").exists():
         results = _checked(read_results(source), source)
@@ -52,6 +59,13 @@ def _fleet(source: Path, number: int | None) -> Callable[[Path], None]:
         results = read_bag_results(source)
     else:
         raise InputError(f"{source} is neither a bag nor the --out folder of a run")
+    if map_file:
+        results = replace(results, floor_map=given_map(Settings(map_file=map_file)))
+    elif results.settings.map_file:
+        try:
+            results = replace(results, floor_map=given_map(results.settings))
+        except InputError as error:
+            log.warning("drawing no map, so give --map-file: %s", error)
     return partial(plot_fleet, results, _round(results, number))
 
 

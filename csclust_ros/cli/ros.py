@@ -89,7 +89,8 @@ def gold_aggregator(options: Namespace) -> None:
 
 def status(options: Namespace) -> int:
     with ros_running(options) as context:
-        from csclust_ros.nodes.status import describe, listen
+        from csclust_ros.nodes.status import listen
+        from csclust_ros.watching.status_text import describe
 
         fleets, advice = listen(context, options.fleet, options.wait, options.forget)
     is_well = bool(fleets) and not any(fleet.problems or fleet.lost for fleet in fleets)

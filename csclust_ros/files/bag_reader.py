@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 
 from csclust_ros.errors import InputError
 from csclust_ros.files.bag_writer import NO_ROSBAGS, typestore
+from csclust_ros.files.grids import GRID_TYPE
 
 STORAGE_SUFFIXES = (".mcap", ".db3", ".bag")
 EMPTY_STRING = b"\1\0\0\0\0"  # in CDR
@@ -30,7 +31,7 @@ class Entry(NamedTuple):
     topic: str
     kind: str
     nanoseconds: int
-    message: Any  # bytes for a Packet
+    message: Any  # bytes for a Packet or an OccupancyGrid
 
 
 def is_bag(path: Path) -> bool:
@@ -129,7 +130,7 @@ def _copy_whole_records(source: Path, target: Path) -> bool:
 
 def _message(types: Any, data: bytes, kind: str) -> Any:
     data = bytes(data)
-    if kind == "csclust_ros/msg/Packet":
+    if kind in ("csclust_ros/msg/Packet", GRID_TYPE):
         return data
     if kind == "csclust_ros/msg/Coalition":
         with suppress(Exception):

@@ -4,35 +4,31 @@ from __future__ import annotations
 
 from collections import defaultdict
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
-from itertools import zip_longest
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from csclust_ros.decoding.selection import make_fleet
 from csclust_ros.errors import BadPacket, InputError
 from csclust_ros.files import packets_v1
 from csclust_ros.files.bag_positions import Track, read_tracks
 from csclust_ros.files.bag_reader import Entry, read_bag
 from csclust_ros.files.bag_topics import is_place_to_go, source_of
-from csclust_ros.files.results import Results, SavedRound
+from csclust_ros.files.charters import fleet_of
+from csclust_ros.files.grids import is_map
 from csclust_ros.protocol import packet as packets
-from csclust_ros.protocol.answer import MARGIN, Status
-from csclust_ros.protocol.arena import Arena
+from csclust_ros.protocol.answer import MARGIN
 from csclust_ros.protocol.fleet import Fleet
 from csclust_ros.protocol.packet import Packet
 from csclust_ros.protocol.parts import Assembler
 from csclust_ros.protocol.table import Table
 from csclust_ros.protocol.wire import completed, read_packets
-from csclust_ros.settings import Settings
-from csclust_ros.topics import POSE_TYPES
+from csclust_ros.topics import DIAGNOSTICS_TYPE, POSE_TYPES
 
 OURS = PACKET, CHARTER, DECISION = tuple(
     f"csclust_ros/msg/{name}" for name in ("Packet", "Charter", "Coalition")
 )
-NEVER = np.iinfo(np.int64).max  # [ns]
 
 
 @dataclass(slots=True)
@@ -105,11 +101,22 @@ class RecordedFleet:
 
 
 def read_fleets(path: Path, decoder: str) -> list[RecordedFleet]:
-    """One for each arena, the smallest first."""
+    return fleets_of(path, read_entries(path), decoder)
+
+
+def read_entries(path: Path) -> defaultdict[str, list[Entry]]:
+    """By type, but poses together. In one pass: opening a bag of many topics takes long."""
     entries: defaultdict[str, list[Entry]] = defaultdict(list)
-    # In one pass, since opening a bag of many topics takes longer than reading it.
-    for entry in read_bag(path, lambda _, kind: kind in OURS or kind in POSE_TYPES):
-        entries[entry.kind if entry.kind in OURS else "poses"].append(entry)
+    kinds = (*OURS, *POSE_TYPES, DIAGNOSTICS_TYPE)
+    for entry in read_bag(path, lambda topic, kind: kind in kinds or is_map(topic, kind)):
+        entries["poses" if entry.kind in POSE_TYPES else entry.kind].append(entry)
+    return entries
+
+
+def fleets_of(
+    path: Path, entries: defaultdict[str, list[Entry]], decoder: str
+) -> list[RecordedFleet]:
+    """One for each arena, the smallest first."""
     for kind in OURS:
         if not entries[kind]:
             raise InputError(f"{path} has no {kind} messages, so it holds no fleet's rounds")
@@ -121,7 +128,7 @@ def read_fleets(path: Path, decoder: str) -> list[RecordedFleet]:
     tracks = _tracks(entries["poses"], entries[CHARTER][0].message.frame.lstrip("/"))
     last_heard: dict[str, int] = {}
     fleets = [
-        RecordedFleet(_fleet(path, alike[0], decoder), alike, tracks, last_heard)
+        RecordedFleet(fleet_of(alike[0], decoder), alike, tracks, last_heard)
         for alike in charters.values()
     ]
     for recorded in fleets:
@@ -147,97 +154,3 @@ def _tracks(poses: list[Entry], frame: str) -> dict[str, Track]:
 def estimates_of(sent: list[Packet]) -> np.ndarray:
     """(packets, sketch_size)"""
     return np.array([np.frombuffer(packet.estimate, np.float32) for packet in sent])
-
-
-def read_bag_results(path: Path) -> Results:
-    """Each round as the fleet stood when the next began. A robot with no pose is at NaN."""
-    *_, recorded = fleets = read_fleets(path, "onnx")
-    held = [(number, heard, each.fleet) for each in fleets for number, heard in each.rounds.items()]
-    held.sort(key=lambda round: round[1].began)
-    histories: defaultdict[str, list[Entry]] = defaultdict(list)
-    for entry in sorted(
-        (e for each in fleets for e in each.decisions), key=lambda e: e.nanoseconds
-    ):
-        histories[entry.topic].append(entry)
-    starts = np.array([heard.began for _, heard, _ in held], np.int64)
-    ends = np.r_[starts[1:] - 1, NEVER][: len(starts)]
-    members: list[list[tuple[Any, np.ndarray]]] = [[] for _ in starts]
-    for topic, history in histories.items():
-        latest = np.searchsorted([entry.nanoseconds for entry in history], ends, "right") - 1
-        points = _points(recorded.track(topic), ends)
-        running = starts <= recorded.last_heard.get(history[-1].message.robot_id, -1)
-        for index in np.flatnonzero(running & (latest >= 0)).tolist():
-            decision = history[latest[index]].message
-            if decision.id >= 0:
-                members[index].append((decision, points[index]))
-    rounds = [
-        _saved(*round, recorded.fleet, decided)
-        for round, decided in zip(held, members, strict=True)
-        if decided
-    ]
-    if not rounds:
-        raise InputError(f"{path} ends before any robot has joined a coalition")
-    return Results(recorded.fleet.settings, _axes(recorded.fleet.settings.frame), rounds)
-
-
-def _fleet(path: Path, charter: Any, decoder: str) -> Fleet:
-    names = ("fleet", "frame", "preset", "sketch_size", "agreement", "blur")
-    settings = Settings(
-        clusters=charter.clusters or None,
-        min_separation=None if charter.min_separation < 0 else charter.min_separation,
-        **{name: getattr(charter, name) for name in names},
-    )
-    arena = Arena(*charter.arena.tolist())
-    # Only the digest tells the packets' format, whether a roster was allowed, and which decoder
-    # the paper's preset took its measurement from.
-    for model in ("l1", decoder) if settings.preset == "paper" else (decoder,):
-        for roster in (True, False):
-            fleet = make_fleet(replace(settings, decoder=model, roster=roster), arena)
-            if charter.settings in (fleet.digest, fleet.digest_of(1)):
-                return fleet
-    raise InputError(
-        f"{path} has packets of another release, or of preset paper with another decoder"
-    )
-
-
-def _points(track: Track | None, nanoseconds: np.ndarray) -> np.ndarray:
-    if track is None:
-        return np.full((len(nanoseconds), 2), np.nan)
-    latest = track.latest(nanoseconds)
-    return np.where(latest[:, None] >= 0, track.points[latest], np.nan)
-
-
-def _saved(
-    number: int,
-    heard: RoundPackets,
-    fleet: Fleet,
-    last: Fleet,
-    members: list[tuple[Any, np.ndarray]],
-) -> SavedRound:
-    """Its sketch is of the `last` arena, in which all rounds are drawn."""
-    decisions, points = zip(*members, strict=True)
-    # A packet has no step number, so a step is every robot's first estimate, its second, and so on.
-    steps = [
-        estimates_of([packet for packet in sent if packet])
-        for sent in zip_longest(*heard.estimates.values())
-    ]
-    sketch = steps[0].mean(axis=0) if steps else np.zeros(last.measurement.size)
-    spreads = np.array([np.linalg.norm(step - sketch) / len(step) ** 0.5 for step in steps])
-    if fleet is not last and heard.entries:
-        sketch = np.mean([last.measure(entry[:2]) for entry in heard.entries.values()], axis=0)
-    agreed = sum(decision.status == Status.AGREED for decision in decisions)
-    return SavedRound(
-        [decision.robot_id for decision in decisions],
-        np.array(points),
-        np.array([decision.id for decision in decisions]),
-        np.array([(decision.centre.x, decision.centre.y) for decision in decisions]),
-        sketch,
-        spreads,
-        {"round": number, "status": {"agreed": agreed}},
-    )
-
-
-def _axes(frame: str) -> tuple[str, str]:
-    """A space names its plane in the frame, as in map_pca_1f2e3d4c."""
-    names = {"pca": ("component 1", "component 2"), "earth": ("east [m]", "north [m]")}
-    return names.get(frame.rpartition("_")[0].rpartition("_")[2], ("x", "y"))

@@ -36,3 +36,8 @@ def read_grid(data: bytes, frame: str) -> Occupancy:
 
 def _aligned(offset: int, size: int) -> int:
     return offset + -offset % size
+
+
+def is_map(topic: str, kind: str) -> bool:
+    """Costmaps and masks are grids too."""
+    return kind == GRID_TYPE and topic.endswith("/map")

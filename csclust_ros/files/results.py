@@ -17,12 +17,14 @@ from csclust_ros.files.documents import checked_json
 from csclust_ros.files.geography import Geography
 from csclust_ros.files.spaces import Space
 from csclust_ros.files.table import read_table
+from csclust_ros.files.task_list import Site, read_sites, sites_of
 from csclust_ros.files.text import MAX_FILE_BYTES
 from csclust_ros.protocol.answer import Status
 from csclust_ros.protocol.arena import Arena
 from csclust_ros.protocol.table import NO_COALITION
 from csclust_ros.settings import Settings, from_format_1
 from csclust_ros.simulation.playback import RoundResult
+from csclust_ros.teams.floor_map import FloorMap
 
 RESULTS_FORMAT = 2
 MAX_ASSIGNMENTS_BYTES = 4 * MAX_FILE_BYTES
@@ -39,6 +41,8 @@ class SavedRound:
     sketch: np.ndarray  # (sketch_size,)
     disagreement: np.ndarray  # (periods,)
     report: dict[str, Any]  # the round's whole entry in report.json
+    goals: np.ndarray | None = None  # (robots, 2), NaN for a robot that has none
+    tasks: Sequence[Site] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,6 +51,7 @@ class Results:
     axes: tuple[str, str]  # what the arena's coordinates are
     rounds: list[SavedRound]
     geography: Geography | None = None  # which maps the points back, for a file of degrees
+    floor_map: FloorMap | None = None
 
 
 def written(
@@ -71,7 +76,9 @@ def written(
         report.write(json.dumps(described, indent=1).removesuffix("\n}") + ',\n "rounds": [')
         for index, result in enumerate(results):
             table.writelines(assignments.blocks(index, result))
-            entry = json.dumps({"round": index, **summarise(result), **_curves(result)})
+            entry = json.dumps(
+                {"round": index, **summarise(result), **_curves(result), **_work(result)}
+            )
             report.write(f"{',' * (index > 0)}\n  {entry}")
             yield result
         report.write("\n ]\n}\n")
@@ -89,6 +96,7 @@ def read_results(folder: Path) -> Results:
         geography = Geography(**report["geography"]) if "geography" in report else None
         sizes = [int(entry["robots"]) for entry in entries]
         curves = [_saved_curves(entry, settings.sketch_size) for entry in entries]
+        works = [_saved_work(entry) for entry in entries]
     table = read_table(folder / "assignments.csv", COLUMNS, (), limit=MAX_ASSIGNMENTS_BYTES)
     numbers, counts = np.unique(rounds := table.numbers("round"), return_counts=True)
     if counts.tolist() != sizes or numbers[-1] != len(sizes) - 1 or (np.diff(rounds) < 0).any():
@@ -104,8 +112,8 @@ def read_results(folder: Path) -> Results:
     ids = np.array([original_id(name) for name in names], object)[robots]
     parts = [slice(*ends) for ends in pairwise([0, *counts.cumsum()])]
     saved = [
-        SavedRound(ids[rows].tolist(), points[rows], coalition[rows], centre[rows], *curve, entry)
-        for rows, curve, entry in zip(parts, curves, entries, strict=True)
+        SavedRound(ids[at].tolist(), points[at], coalition[at], centre[at], *curve, entry, *work)
+        for at, curve, entry, work in zip(parts, curves, entries, works, strict=True)
     ]
     return Results(settings, axes, saved, geography)
 
@@ -172,6 +180,18 @@ def _part_lines(result: RoundResult, holders: np.ndarray, space: Space) -> list[
 def _curves(result: RoundResult) -> dict[str, list[float]]:
     curves = {"disagreement": result.disagreement, "sketch": result.sketch.tolist()}
     return {name: [float(f"{value:.5g}") for value in curve] for name, curve in curves.items()}
+
+
+def _work(result: RoundResult) -> dict[str, Any]:
+    decided = result.decisions
+    tasks = {"tasks": sites} if (sites := sites_of(decided.newest_orders)) else {}
+    return tasks | ({"goals": decided.goals} if any(decided.goals) else {})
+
+
+def _saved_work(entry: dict[str, Any]) -> tuple[np.ndarray | None, list[Site]]:
+    listed = [goal or (np.nan, np.nan) for goal in entry.get("goals", ())]
+    goals = np.array(listed, float).reshape(entry["robots"], 2) if listed else None
+    return goals, read_sites(entry.get("tasks", ()))
 
 
 def _saved_curves(entry: dict[str, Any], size: int) -> tuple[np.ndarray, np.ndarray]:

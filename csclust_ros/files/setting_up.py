@@ -9,14 +9,15 @@ import numpy as np
 
 from csclust_ros.decoding.selection import make_fleet
 from csclust_ros.errors import InputError
+from csclust_ros.files.spaces import Space
 from csclust_ros.protocol.arena import Arena, Point
 from csclust_ros.protocol.fleet import Fleet
-from csclust_ros.protocol.orders import Orders
+from csclust_ros.protocol.orders import MAX_ORDERED_ROBOTS, Orders
 from csclust_ros.settings import Settings
 from csclust_ros.simulation.playback import Recording
 from csclust_ros.teams.floor import Floor
 from csclust_ros.teams.floor_map import FloorMap, Occupancy
-from csclust_ros.teams.ordering import check_orders
+from csclust_ros.teams.ordering import check_goals, check_orders
 
 MAX_ROSTERED_ROBOTS = 5000  # each holds a roster, so memory grows by 100 kB with each
 
@@ -70,3 +71,11 @@ def check_run(recording: Recording, fleet: Fleet, orders: Orders) -> None:
             f"{robots:,} robots, but at most {MAX_ROSTERED_ROBOTS:,} are simulated with a map, "
             "with orders or with unavailable robots"
         )
+
+
+def check_driving(recording: Recording, fleet: Fleet, space: Space) -> None:
+    check_goals(fleet)
+    if space:
+        raise InputError("--drive needs x and y, not degrees")
+    if len(recording.frames[0].rows) > MAX_ORDERED_ROBOTS:
+        raise InputError(f"--drive takes at most {MAX_ORDERED_ROBOTS} robots")

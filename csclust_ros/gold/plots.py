@@ -11,8 +11,9 @@ from matplotlib.figure import Figure
 
 from csclust_ros.gold.cells import group_means
 from csclust_ros.gold.results import GoldResults, read_gold_results
+from csclust_ros.palette import colours
 from csclust_ros.plotting.coalitions import draw_centres
-from csclust_ros.plotting.style import DPI, colours, counted, dress, heading
+from csclust_ros.plotting.style import DPI, counted, dress, heading
 
 MAX_PANELS = 6
 NAME_LETTERS = 50

@@ -8,12 +8,13 @@ import numpy as np
 from geometry_msgs.msg import PoseStamped, PoseWithCovarianceStamped
 from rclpy.context import Context
 from rclpy.node import Node
+from std_msgs.msg import Header
 
 from csclust_ros.nodes import qos
-from csclust_ros.nodes.messages import point
+from csclust_ros.nodes.messages import occupancy_grid, point
 from csclust_ros.nodes.runtime import Inbox
-from csclust_ros.protocol.arena import Point
-from csclust_ros.teams.floor import OpenFloor, advance
+from csclust_ros.simulation.driving import Bodies
+from csclust_ros.teams.floor import Floor, OpenFloor
 from csclust_ros.topics import NODE_NAME, namespaces
 
 STEP_SECONDS = 0.1
@@ -31,9 +32,10 @@ class DriveNode(Node):
     ) -> None:
         super().__init__(f"{NODE_NAME}_drive", context=context)
         spaces = [namespace.lstrip("/") for namespace in namespaces(names)]
-        self._positions, self._floor = points.copy(), floor
-        self._routes: list[list[Point]] = [[] for _ in names]
-        self._stride, self._frame = speed * STEP_SECONDS, frame
+        self.bodies, self._stride, self._frame = Bodies(points, floor), speed * STEP_SECONDS, frame
+        if isinstance(floor, Floor):  # for csclust watch and csclust record
+            grid = occupancy_grid(Header(frame_id=frame), floor.map)
+            self.create_publisher(type(grid), "~/map", qos.LATCHED).publish(grid)
         self._goals = [
             Inbox(self, PoseStamped, f"{space}/goal_pose", qos.RELIABLE) for space in spaces
         ]
@@ -48,16 +50,12 @@ class DriveNode(Node):
     def _step(self) -> None:
         for row, inbox in enumerate(self._goals):
             for goal in inbox.take():
-                end = goal.pose.position.x, goal.pose.position.y
-                self._routes[row] = self._floor.route(tuple(self._positions[row]), end)
-            if self._routes[row]:  # like AMCL, a robot at rest is silent
-                self._positions[row] = advance(
-                    self._positions[row], self._routes[row], self._stride
-                )
-                self._publish(row)
+                self.bodies.send(row, (goal.pose.position.x, goal.pose.position.y))
+        for row in self.bodies.drive(self._stride):  # like AMCL, a robot at rest is silent
+            self._publish(row)
 
     def _publish(self, row: int) -> None:
         message = PoseWithCovarianceStamped()
         message.header.stamp, message.header.frame_id = self.get_clock().now().to_msg(), self._frame
-        message.pose.pose.position = point(self._positions[row])
+        message.pose.pose.position = point(self.bodies.positions[row])
         self._poses[row].publish(message)

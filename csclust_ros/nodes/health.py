@@ -12,12 +12,13 @@ from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
 from rclpy.node import Node
 from std_msgs.msg import Header
 
+from csclust_ros.files.task_list import sites_of
 from csclust_ros.nodes import messages
 from csclust_ros.nodes.charters import Charters
 from csclust_ros.protocol.answer import Status
 from csclust_ros.protocol.endpoint import RECENT_STEPS, Endpoint
 from csclust_ros.protocol.packet_filter import NAMESAKE
-from csclust_ros.protocol.robot import Robot
+from csclust_ros.protocol.robot import Robot, State
 from csclust_ros.protocol.wire import OTHER_SETTINGS
 from csclust_ros.settings import Settings
 from csclust_ros.topics import DIAGNOSTICS
@@ -80,6 +81,8 @@ class Health:
             "task": decided.task,
             "goal": _shown(decided.goal) if decided.goal else "",
             "orders": endpoint.robot.orders.version if endpoint.robot.orders.stamp else "",
+            # For a listener that came too late to hear the orders. One robot is enough.
+            "tasks": json.dumps(sites_of(decided.orders)) if _leads(endpoint.robot) else "",
             "round": decided.round,
             "round_time": f"{self.round_seconds:.2f}",
             "neighbours": len(losses),
@@ -119,6 +122,10 @@ class Health:
             "the robot is outside the arena, and counts as on its edge": endpoint.robot.is_outside,
         }
         return given + [trouble for trouble, so in troubles.items() if so] + endpoint.shortfalls()
+
+
+def _leads(robot: Robot) -> bool:
+    return robot.state is not State.OFF and robot.round.is_leader
 
 
 def _shown(point: tuple[float, float]) -> str:

@@ -7,12 +7,14 @@ from concurrent.futures import Executor, Future
 from rclpy.node import Node
 
 from csclust_ros.errors import InputError
-from csclust_ros.files.grids import read_grid
+from csclust_ros.files.grids import is_map, read_grid
 from csclust_ros.files.setting_up import given_grids
 from csclust_ros.nodes.runtime import MatchingInbox, resolved
 from csclust_ros.settings import NO_TOPIC, RobotSettings
 from csclust_ros.teams.floor import Floor
 from csclust_ros.teams.floor_map import FloorMap, Occupancy
+
+STAMPED_BYTES = 64  # at a grid's start, which hold its two stamps unless the frame's name is long
 
 
 class MapSource:
@@ -107,3 +109,29 @@ class _Grid:
                 self.grid = grid
                 return True
         return False
+
+
+class AnyMap:
+    """For a listener: the map on the shortest topic whose name ends in /map."""
+
+    def __init__(self, node: Node) -> None:
+        self.topic, self._node = "", node
+        self._inbox: MatchingInbox | None = None
+        self._cells = b""
+
+    def survey(self, topics: list[tuple[str, list[str]]]) -> None:
+        maps = [name for name, kinds in topics if is_map(name, kinds[0])]
+        for name in sorted(maps, key=len) if self._inbox is None else ():
+            inbox = MatchingInbox(self._node, "nav_msgs.msg", "OccupancyGrid", name, raw=True)
+            inbox.survey()
+            if inbox.is_offered:
+                self.topic, self._inbox = name, inbox
+                return
+
+    def take(self) -> bytes | None:
+        """A serialised grid, if it differs from the last in more than its stamps."""
+        for data in self._inbox.take()[-1:] if self._inbox else ():
+            if (cells := data[STAMPED_BYTES:]) != self._cells:
+                self._cells = cells
+                return data
+        return None

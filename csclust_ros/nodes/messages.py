@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import colorsys
+from array import array
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import astuple
 
@@ -10,6 +11,7 @@ import numpy as np
 from builtin_interfaces.msg import Duration
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from geometry_msgs.msg import Point, PoseStamped
+from nav_msgs.msg import OccupancyGrid
 from std_msgs.msg import ColorRGBA, Header
 from visualization_msgs.msg import Marker, MarkerArray
 
@@ -19,8 +21,9 @@ from csclust_ros.protocol.arena import Arena
 from csclust_ros.protocol.fleet import Fleet
 from csclust_ros.protocol.shortfalls import unstaffed
 from csclust_ros.simulation.decisions import Decisions
+from csclust_ros.teams.floor_map import OCCUPIED, FloorMap
+from csclust_ros.topics import DIAGNOSTIC_PREFIX
 
-DIAGNOSTIC_PREFIX, GOLD_PREFIX = "csclust: ", "gold: "
 MARKER_LIFETIME = Duration(sec=3)
 ROBOT_MARKER_ID = -1
 
@@ -127,6 +130,14 @@ def diagnostics(
         level=level, name=prefix + name, message=summary, hardware_id=name, values=pairs
     )
     return DiagnosticArray(header=header, status=[status])
+
+
+def occupancy_grid(header: Header, floor_map: FloorMap) -> OccupancyGrid:
+    cells = np.where(floor_map.free, 0, OCCUPIED).astype(np.int8)
+    grid = OccupancyGrid(header=header, data=array("b", cells.tobytes()))
+    (grid.info.height, grid.info.width), grid.info.resolution = cells.shape, floor_map.resolution
+    grid.info.origin.position = point(floor_map.origin)
+    return grid
 
 
 def markers(

@@ -21,27 +21,30 @@ from std_msgs.msg import Header
 import csclust_ros.msg as msg
 from csclust_ros.errors import InputError, printable
 from csclust_ros.files.bag_writer import BagWriter
+from csclust_ros.files.grids import GRID_TYPE
 from csclust_ros.files.spaces import in_space, robot_space
 from csclust_ros.nodes import qos
-from csclust_ros.nodes.fleet_state import is_ours, values_of
+from csclust_ros.nodes.maps import AnyMap
 from csclust_ros.nodes.messages import pose_stamped
 from csclust_ros.nodes.poses import PoseSource, make_pose_source
 from csclust_ros.nodes.runtime import Inbox
 from csclust_ros.nodes.transforms import TF_TOPICS
 from csclust_ros.settings import RobotSettings
-from csclust_ros.topics import DIAGNOSTICS, NODE_NAME, RECORDED_POSITION
+from csclust_ros.topics import DIAGNOSTICS, DIAGNOSTICS_TYPE, NODE_NAME, RECORDED_POSITION
+from csclust_ros.watching.fleet_state import is_ours, values_of
 
 OWN_TYPES = "csclust_ros/msg/"
 
 
 class RecorderNode(Node):
-    """Takes every topic of this package's types, and each robot's poses and position."""
+    """Takes every topic of this package's types, our diagnostics, a map, and robots' poses."""
 
     def __init__(self, context: Context, bag: BagWriter) -> None:
         super().__init__(f"{NODE_NAME}_recorder", context=context)
         self._bag = bag
         self._inboxes: dict[str, tuple[Inbox, str, str]] = {}
         self._diagnostics = Inbox(self, DiagnosticArray, DIAGNOSTICS, qos.LOSSY_FROM_MANY)
+        self._map = AnyMap(self)
         self._robots: dict[str, tuple[PoseSource, str] | None] = {}  # with the frame, by namespace
         self._positions: dict[str, np.ndarray] = {}  # the last that were written
         wall = Clock(clock_type=ClockType.STEADY_TIME)
@@ -64,12 +67,18 @@ class RecorderNode(Node):
         self._bag.flush()
 
     def _survey(self) -> None:
-        for topic, kinds in self.get_topic_names_and_types():
+        topics, now = self.get_topic_names_and_types(), self.get_clock().now().nanoseconds
+        self._map.survey(topics)
+        if grid := self._map.take():
+            self._bag.write(self._map.topic, GRID_TYPE, "latched", now, grid)
+        for topic, kinds in topics:
             if kinds[0].startswith(OWN_TYPES):
                 self._subscribe(topic, getattr(msg, kinds[0].removeprefix(OWN_TYPES), None))
-        for status in (status for array in self._diagnostics.take() for status in array.status):
-            values = values_of(status)
-            if is_ours(status) and values["pose_settings"]:
+        for array in (a for a in self._diagnostics.take() if any(map(is_ours, a.status))):
+            self._bag.write(
+                DIAGNOSTICS, DIAGNOSTICS_TYPE, "reliable", now, serialize_message(array)
+            )
+            if (values := values_of(array.status[0]))["pose_settings"]:
                 self._follow(values["namespace"], values["pose_settings"])
         for source, _ in filter(None, self._robots.values()):
             source.survey()

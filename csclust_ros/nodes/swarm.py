@@ -18,15 +18,18 @@ from visualization_msgs.msg import MarkerArray
 
 import csclust_ros.msg as msg
 from csclust_ros.files.bag_writer import BagWriter
+from csclust_ros.files.grids import GRID_TYPE
 from csclust_ros.files.results import coalition_lines, headline
 from csclust_ros.files.spaces import Space
+from csclust_ros.files.task_list import sites_of
 from csclust_ros.nodes import messages, qos
 from csclust_ros.nodes.order_desk import OrderDesk
 from csclust_ros.nodes.runtime import NO_EVENTS, Inbox, executor_for, seconds
 from csclust_ros.protocol.robot import Robot, State
 from csclust_ros.simulation.host import SLICES
 from csclust_ros.simulation.playback import RoundResult
-from csclust_ros.topics import DIAGNOSTICS, NODE_NAME, namespaces, shared_topic
+from csclust_ros.teams.floor import Floor
+from csclust_ros.topics import DIAGNOSTICS, DIAGNOSTICS_TYPE, NODE_NAME, namespaces, shared_topic
 
 # Recorders and other robots must find the publishers before they speak. If the first announcements
 # are missed, Fast DDS repeats them 3 s later.
@@ -106,6 +109,11 @@ class Swarm:
         described = messages.charter(radio.get_fully_qualified_name(), fleet)
         self._charters.publish(described)
         self._record(self._charters.topic_name, "csclust_ros/msg/Charter", "latched", described)
+        if isinstance(fleet.floor, Floor):  # for csclust watch, and under a name that Nav2 ignores
+            grid = messages.occupancy_grid(self._header(), fleet.floor.map)
+            self._map = radio.create_publisher(type(grid), shared_topic(name, "map"), qos.LATCHED)
+            self._map.publish(grid)
+            self._record(self._map.topic_name, GRID_TYPE, "latched", grid)
         self._members: dict[int, tuple[Any, tuple[int, list[str]]]] = {}  # and what each last said
         self._last: RoundResult | None = None
         self._present: set[int] = set()
@@ -192,14 +200,18 @@ class Swarm:
             return
         self._reported_at, last, header = time.monotonic(), self._last, self._header()
         name, arena = self._radio.get_fully_qualified_name(), self._fleet.arena
-        if self._diagnostics.get_subscription_count():
+        if self._bag or self._diagnostics.get_subscription_count():
             values = {"fleet": self._fleet.settings.fleet, "hosted": len(self._names)}
             values["table"] = "\n".join(coalition_lines(last)) if last else ""
             problems = [*filter(None, [self._desk.problem]), *(last.shortfalls if last else ())]
             values["problems"] = json.dumps(problems)
             level = DiagnosticStatus.WARN if problems else DiagnosticStatus.OK
             summary = headline(last) if last else "in its first round"
-            self._diagnostics.publish(messages.diagnostics(header, name, level, summary, values))
+            newest = max((robot.orders for robot in self._robots), key=lambda orders: orders.stamp)
+            values["tasks"] = json.dumps(sites_of(newest))
+            report = messages.diagnostics(header, name, level, summary, values)
+            self._diagnostics.publish(report)
+            self._record(DIAGNOSTICS, DIAGNOSTICS_TYPE, "reliable", report)
         if self._markers and last:
             shown = (
                 last.frame.points if self._fleet.settings.exact_markers else last.decisions.blurred

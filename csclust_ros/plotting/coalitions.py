@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
@@ -9,8 +11,11 @@ from matplotlib.collections import LineCollection
 from matplotlib.patheffects import withStroke
 
 from csclust_ros.files.results import SavedRound
-from csclust_ros.plotting.style import FAINT, INK, PALETTE, colours, counted, heading
+from csclust_ros.files.task_list import Site
+from csclust_ros.palette import colours, shade_numbers
+from csclust_ros.plotting.style import FAINT, INK, counted, heading
 from csclust_ros.plotting.view import View
+from csclust_ros.plotting.work import draw_work
 from csclust_ros.settings import MAX_CLUSTERS
 
 MAX_NAMED, MAX_TETHERED, MAX_DOTS = 30, 200, 20_000  # robots
@@ -28,14 +33,18 @@ def distinct_coalitions(saved: SavedRound) -> tuple[np.ndarray, np.ndarray]:
     return ids[first], centres[first]
 
 
-def draw_coalitions(axes: Axes, view: View, saved: SavedRound) -> list[Artist]:
+def draw_coalitions(
+    axes: Axes, view: View, saved: SavedRound, earlier: Sequence[SavedRound] = ()
+) -> list[Artist]:
     """Returns all that it drew, which an animation removes again."""
     before = set(axes.get_children())
+    draw_work(axes, view, [*earlier, saved])
     placed = np.flatnonzero(~np.isnan(saved.points[:, 0]))
     points, ids = view.confine(saved.points[placed]), saved.coalition[placed]
+    ids = np.where(ids < 0, -1, shade_numbers(ids, saved.tasks))
     if len(points) <= MAX_TETHERED:
         ends = np.stack([points, saved.centre[placed]], axis=1)
-        tethers = LineCollection(list(ends), colors=colours(ids), linewidths=0.7, alpha=0.4)
+        tethers = LineCollection(list(ends), colors=colours(ids), linewidths=0.7, alpha=0.3)
         axes.add_collection(tethers, autolim=False)
     if len(points) <= MAX_DOTS:
         _draw_dots(axes, points, ids)
@@ -45,12 +54,19 @@ def draw_coalitions(axes: Axes, view: View, saved: SavedRound) -> list[Artist]:
     if len(saved.ids) <= MAX_NAMED:
         _draw_names(axes, view, points, [saved.ids[row] for row in placed], centres)
     # In a small fleet a centre would hide the robot that stands on it.
-    draw_centres(axes, coalitions, centres, behind=len(points) <= MAX_TETHERED)
+    draw_centres(axes, coalitions, centres, len(points) <= MAX_TETHERED, saved.tasks)
     heading(axes, f"Round {saved.report['round']}", _summary(view, saved, len(coalitions)))
     return [artist for artist in axes.get_children() if artist not in before]
 
 
-def draw_centres(axes: Axes, ids: np.ndarray, centres: np.ndarray, behind: bool = False) -> None:
+def draw_centres(
+    axes: Axes,
+    ids: np.ndarray,
+    centres: np.ndarray,
+    behind: bool = False,
+    tasks: Sequence[Site] = (),
+) -> None:
+    names = {task.id: task.name for task in tasks}
     if len(ids) > 2 * MAX_CLUSTERS:  # each robot has its own
         axes.plot(*centres[:: 1 + len(ids) // MAX_DOTS].T, ".", color=INK, markersize=2, zorder=4)
         return
@@ -59,9 +75,10 @@ def draw_centres(axes: Axes, ids: np.ndarray, centres: np.ndarray, behind: bool 
     numbers, first = np.unique(ids, return_index=True)
     for number, centre in zip(numbers.tolist(), centres[first], strict=True):
         axes.annotate(
-            str(number),
+            names.get(number, str(number)),
             centre,
-            xytext=(0, 7),
+            xytext=(0, 11 if number in names else 7),
+            parse_math=False,
             ha="center",
             textcoords="offset points",
             size=8,
@@ -88,10 +105,9 @@ def _summary(view: View, saved: SavedRound, coalitions: int) -> str:
 def _draw_dots(axes: Axes, points: np.ndarray, ids: np.ndarray) -> None:
     size = np.interp(np.log10(len(points) + 1), (1, 2, 3, 4.3), (8, 6, 3.2, 1.3))
     # A line of markers for each colour draws many times faster than one scatter of them all.
-    shades = np.where(ids < 0, -1, ids % len(PALETTE))
-    for shade in np.unique(shades):
+    for shade in np.unique(ids):
         axes.plot(
-            *points[shades == shade].T,
+            *points[ids == shade].T,
             "o",
             color=tuple(colours(shade)),
             markersize=size,

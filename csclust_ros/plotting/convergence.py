@@ -10,7 +10,8 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, NullFormatter, StrMethodFormatter
 
 from csclust_ros.files.results import SavedRound
-from csclust_ros.plotting.style import PALETTE, RULE, dress, explain_absence, heading
+from csclust_ros.palette import PALETTE
+from csclust_ros.plotting.style import RULE, dress, explain_absence, heading
 
 MAX_CURVES = 50
 FLOOR = 1e-4  # of the first step's: the axis ends here

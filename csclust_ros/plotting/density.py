@@ -2,41 +2,17 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
 from textwrap import fill
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import PowerNorm
 
-from csclust_ros.decoding.selection import make_decoder, make_fleet
-from csclust_ros.errors import InputError
+from csclust_ros.decoding.density import Density
 from csclust_ros.files.results import SavedRound
 from csclust_ros.plotting.coalitions import distinct_coalitions, draw_centres
 from csclust_ros.plotting.style import dress, explain_absence, heading
 from csclust_ros.plotting.view import View
-from csclust_ros.protocol.arena import Arena
-from csclust_ros.settings import Settings
-
-Density = tuple[np.ndarray, np.ndarray]  # cells (nx, ny), and their outer corners (2, 2)
-
-
-def decode_density(settings: Settings, arena: Arena, sketch: np.ndarray) -> Density | str:
-    """As multiples of an even spread over the arena, or else why there is none."""
-    if not sketch.any():
-        return "No sketch was sent in this round."
-    # A model file that the results name may be gone, and drawing them should not run it.
-    shipped = replace(settings, decoder="l1" if settings.decoder == "l1" else "onnx")
-    try:
-        decoded = make_decoder(make_fleet(shipped, arena)).density(sketch.astype(np.float32))
-    except InputError:
-        return "No shipped decoder reads a sketch with these settings."
-    if decoded is None:
-        return "The paper's decoder gives centres, and no density."
-    shares, axes = decoded
-    cell = np.array([axis[1] - axis[0] for axis in axes])
-    corners = np.transpose([axis[[0, -1]] for axis in axes]) + np.outer((-0.5, 0.5), cell)
-    return shares * arena.extent.prod() / cell.prod(), arena.from_unit(corners)
 
 
 def draw_density(axes: Axes, view: View, saved: SavedRound, density: Density | str) -> None:

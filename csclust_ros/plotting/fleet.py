@@ -14,11 +14,13 @@ from matplotlib.figure import Figure
 from PIL import Image
 from tqdm import tqdm
 
+from csclust_ros.decoding.density import decode_density
 from csclust_ros.files.results import Results, SavedRound
+from csclust_ros.palette import PALETTE
 from csclust_ros.plotting.coalitions import draw_coalitions
 from csclust_ros.plotting.convergence import draw_convergence, spaced
-from csclust_ros.plotting.density import decode_density, draw_density
-from csclust_ros.plotting.style import DPI, PALETTE
+from csclust_ros.plotting.density import draw_density
+from csclust_ros.plotting.style import DPI
 from csclust_ros.plotting.view import View
 from csclust_ros.protocol.arena import Arena
 
@@ -35,12 +37,15 @@ def plot_fleet(results: Results, chosen: SavedRound, folder: Path) -> None:
     """Draw the round `chosen`, and an animation of all."""
     assert results.settings.arena
     arena = Arena(*results.settings.arena)
-    view = View(arena, results.axes, results.geography)
+    view = View(arena, results.axes, results.geography, results.floor_map)
     density = decode_density(results.settings, arena, chosen.sketch)
+
+    place = next(place for place, saved in enumerate(results.rounds) if saved is chosen)
+    earlier = spaced(results.rounds[:place], MAX_FRAMES) if place else []
 
     def coalitions(axes: Axes) -> None:
         view.frame(axes)
-        draw_coalitions(axes, view, chosen)
+        draw_coalitions(axes, view, chosen, earlier)
 
     def decoded(axes: Axes) -> None:
         view.frame(axes)
@@ -96,9 +101,10 @@ def _frames(view: View, rounds: Sequence[SavedRound]) -> Iterator[Image.Image]:
     palette = _gif_palette()
     canvas.draw()
     background = canvas.copy_from_bbox(figure.bbox)
-    for saved in tqdm(rounds, "frames", leave=False, disable=None):
+    for place, saved in enumerate(tqdm(rounds, "frames", leave=False, disable=None)):
         canvas.restore_region(background)
-        for artist in sorted(draw_coalitions(axes, view, saved), key=lambda each: each.zorder):
+        drawn = draw_coalitions(axes, view, saved, rounds[:place])
+        for artist in sorted(drawn, key=lambda each: each.zorder):
             axes.draw_artist(artist)
             artist.remove()
         frame = Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import astuple
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -12,13 +13,22 @@ from matplotlib.ticker import MaxNLocator
 from csclust_ros.files.geography import Geography
 from csclust_ros.plotting.style import RULE, dress
 from csclust_ros.protocol.arena import Arena
+from csclust_ros.teams.floor_map import FloorMap
 
+MAP_PIXELS = 1200
 MARGIN = 0.07  # [arena sides]
 LEAST_BREADTH = 0.4  # [arena sides] a corridor still needs room for its labels
 
 
 class View:
-    def __init__(self, arena: Arena, names: tuple[str, str], geography: Geography | None) -> None:
+    def __init__(
+        self,
+        arena: Arena,
+        names: tuple[str, str],
+        geography: Geography | None,
+        floor_map: FloorMap | None = None,
+    ) -> None:
+        self._floor_map = floor_map
         self.arena, self._names, self._geography = arena, names, geography
         self._corners = corners = np.reshape(astuple(arena), (2, 2))
         self.size = arena.side * (np.maximum(arena.extent, LEAST_BREADTH) + 2 * MARGIN)
@@ -34,6 +44,14 @@ class View:
         return points.clip(self.low + slack, self.low + self.size - slack)
 
     def frame(self, axes: Axes) -> None:
+        if floor_map := self._floor_map:
+            left, bottom, right, top = astuple(floor_map.arena)
+            place: dict[str, Any] = {
+                "extent": (left, right, bottom, top),
+                "origin": "lower",
+                "aspect": "auto",
+            }
+            axes.imshow(floor_map.preview(MAP_PIXELS), "gray", vmin=-400, vmax=255, **place)
         low, high = self._corners
         axes.add_patch(Rectangle(tuple(low), *(high - low), fill=False, color=RULE, linestyle=":"))
         across, up = np.c_[self.low, self.low + self.size]

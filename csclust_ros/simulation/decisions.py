@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from csclust_ros.protocol.answer import Status
+from csclust_ros.protocol.arena import Point
 from csclust_ros.protocol.fleet import Fleet
 from csclust_ros.protocol.orders import Orders
 from csclust_ros.protocol.robot import Robot
@@ -27,6 +28,7 @@ class Decisions:
     blurred: np.ndarray  # (robots, 2) the point that its packets show
     tables: list[Table | None]
     orders: list[Orders]  # that each table was made under
+    goals: list[Point | None]
 
     @classmethod
     def of(cls, robots: Sequence[Robot]) -> Decisions:
@@ -41,6 +43,7 @@ class Decisions:
             np.array([robot.blurred for robot in robots]).reshape(-1, 2),
             [decision.table for decision in decided],
             [decision.orders for decision in decided],
+            [decision.goal for decision in decided],
         )
 
     @property
@@ -48,9 +51,13 @@ class Decisions:
         """Each robot's task, or empty."""
         return list(map(Orders.task_name, self.orders, self.coalition.tolist()))
 
+    @property
+    def newest_orders(self) -> Orders:
+        return max(self.orders, key=lambda orders: orders.stamp)
+
     def unstaffed(self) -> list[str]:
         """The tasks of the newest orders that no robot works on."""
-        newest = max(self.orders, key=lambda orders: orders.stamp)
+        newest = self.newest_orders
         staffed = set(self.tasks) if newest.has_tasks else set()
         return [task.name for task in newest.task_by_id.values() if task.name not in staffed]
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -65,7 +65,7 @@ class RoundResult:
     disagreement: list[float]  # in each period, the estimates' RMS distance from their mean
 
 
-def play(host: Host, frames: Sequence[Frame]) -> Iterator[RoundResult]:
+def play(host: Host, frames: Iterable[Frame]) -> Iterator[RoundResult]:
     """Robots wait at the end of a round until the next frame moves them."""
     warned: list[str] = []
     for number, frame in enumerate(frames):

@@ -63,6 +63,14 @@ class FloorMap:
         corners = self.from_grid(np.array([(0, 0), self.free.shape]))
         return Arena(*corners.ravel().round(3).tolist())
 
+    def preview(self, pixels: int) -> np.ndarray:
+        """Shades from 0 to 255 for free, with at most this many along a side."""
+        from PIL import Image
+
+        image = Image.fromarray(self.free.astype(np.uint8) * 255)
+        image.thumbnail((pixels, pixels))
+        return np.asarray(image)
+
     def from_grid(self, places: np.ndarray) -> np.ndarray:
         """(row, column) pairs (n, 2), counted from the grid's corner -> points."""
         return places[:, ::-1] * self.resolution + self.origin

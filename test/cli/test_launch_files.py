@@ -12,7 +12,9 @@ FOLDER = Path(__file__).parents[1] / "launch_tests"
 
 @pytest.mark.ros
 @pytest.mark.launch
-@pytest.mark.parametrize("name", ["robot", "fleet", "gather", "teams", "swarm", "gold"])
+@pytest.mark.parametrize(
+    "name", ["robot", "fleet", "gather", "teams", "swarm", "gold", "warehouse"]
+)
 def test_launch_file(tmp_path, name):
     paths = os.pathsep.join(filter(None, [str(FOLDER), os.environ.get("PYTHONPATH")]))
     result = subprocess.run(

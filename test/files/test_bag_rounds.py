@@ -4,13 +4,14 @@ import numpy as np
 import pytest
 from conftest import ROOT
 
+from csclust_ros.decoding.density import decode_density
 from csclust_ros.decoding.selection import make_fleet
 from csclust_ros.files.bag_audit import audit_bag
 from csclust_ros.files.bag_reader import read_bag
-from csclust_ros.files.bag_rounds import CHARTER, DECISION, PACKET, read_bag_results, read_fleets
+from csclust_ros.files.bag_results import read_bag_results
+from csclust_ros.files.bag_rounds import CHARTER, DECISION, PACKET, read_fleets
 from csclust_ros.files.bag_writer import open_bag, typestore
 from csclust_ros.files.packets_v1 import read_packet
-from csclust_ros.plotting.density import decode_density
 from csclust_ros.protocol.arena import UNIT_SQUARE
 from csclust_ros.protocol.packet import Packet
 from csclust_ros.protocol.wire import from_bytes, to_bytes

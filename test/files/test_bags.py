@@ -12,7 +12,7 @@ from rosbags.rosbag2 import Reader
 from csclust_ros.errors import InputError
 from csclust_ros.files import bag_writer
 from csclust_ros.files.bag_reader import read_bag
-from csclust_ros.files.bag_rounds import read_bag_results
+from csclust_ros.files.bag_results import read_bag_results
 from csclust_ros.files.bag_writer import open_bag
 from csclust_ros.protocol.wire import from_bytes, to_bytes
 

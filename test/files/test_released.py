@@ -9,7 +9,7 @@ from conftest import ROOT
 from csclust_ros.errors import InputError
 from csclust_ros.files.bag_audit import audit_bag
 from csclust_ros.files.bag_positions import read_bag_positions
-from csclust_ros.files.bag_rounds import read_bag_results
+from csclust_ros.files.bag_results import read_bag_results
 from csclust_ros.files.parameters import read_parameters
 from csclust_ros.files.projection import read_projection
 from csclust_ros.files.results import read_results

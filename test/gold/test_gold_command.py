@@ -17,7 +17,7 @@ from csclust_ros.cli.parser import given_settings
 from csclust_ros.errors import InputError
 from csclust_ros.gold.plots import plot_gold
 from csclust_ros.gold.settings import GoldSettings
-from csclust_ros.plotting.style import PALETTE
+from csclust_ros.palette import PALETTE
 
 CASE = blob_federation(500_000, 3, 3, rows=100)
 

@@ -19,7 +19,7 @@ __all__ = ["Observer", "describe", "exit_codes", "save_map", "shipped", "walled"
 
 
 def shipped(name, **arguments):
-    if name in ("fleet", "gather", "swarm"):
+    if name in ("fleet", "gather", "swarm", "warehouse"):
         arguments["domain_id"] = os.environ["ROS_DOMAIN_ID"]
     path = str(share_path(f"launch/{name}.launch.py"))
     return GroupAction([IncludeLaunchDescription(path, launch_arguments=arguments.items())])

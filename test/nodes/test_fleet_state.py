@@ -22,8 +22,8 @@ def status(name, *problems, prefix="csclust: ", **values):
 
 
 def described(*statuses):
-    from csclust_ros.nodes.fleet_state import fleet_states
-    from csclust_ros.nodes.status import describe
+    from csclust_ros.watching.fleet_state import fleet_states
+    from csclust_ros.watching.status_text import describe
 
     (state,) = fleet_states(statuses, memory=100)
     json.dumps(asdict(state), allow_nan=False)

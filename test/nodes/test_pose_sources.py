@@ -8,7 +8,7 @@ import pytest
 
 from csclust_ros.files.bag_audit import audit_bag
 from csclust_ros.files.bag_positions import read_bag_positions
-from csclust_ros.files.bag_rounds import read_bag_results
+from csclust_ros.files.bag_results import read_bag_results
 
 pytestmark = pytest.mark.ros
 NO_POSE = 0

@@ -8,13 +8,13 @@ from matplotlib.figure import Figure
 from PIL import Image, ImageSequence
 
 from csclust_ros.cli.main import main
-from csclust_ros.files.bag_rounds import read_bag_results
+from csclust_ros.decoding.density import decode_density
+from csclust_ros.files.bag_results import read_bag_results
 from csclust_ros.files.geography import Geography
 from csclust_ros.files.results import SavedRound, read_results
+from csclust_ros.palette import colours
 from csclust_ros.plotting.coalitions import MAX_DOTS, draw_coalitions
 from csclust_ros.plotting.convergence import curve, draw_convergence, spaced
-from csclust_ros.plotting.density import decode_density
-from csclust_ros.plotting.style import colours
 from csclust_ros.plotting.view import View
 from csclust_ros.protocol.arena import Arena
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import os
 import subprocess
 import sys
@@ -58,8 +57,6 @@ def write_moving_scene(path: Path, seed: int, robots: int, frames: int) -> None:
 
 
 def figures(bench: Bench) -> Iterator[Figure]:
-    if bench.baseline is None:
-        raise InputError("the cost part needs --baseline, the many_nodes.py script")
     with tempfile.TemporaryDirectory() as scratch:
         scene = Path(scratch, "scene.csv")
 
@@ -70,10 +67,10 @@ def figures(bench: Bench) -> Iterator[Figure]:
 
         def costs(seed: int) -> tuple[float, ...]:
             write_moving_scene(scene, seed, 1000, 1 + FURTHER_ROUNDS)
-            usual = measure(bench.baseline, "usual", 100)
+            usual = measure("-m", "csclust_ros.benchmarks.baselines.tutorial_nodes")
             one, many = csclust("swarm", 1), csclust("swarm", 1 + FURTHER_ROUNDS)
             further = (many.cpu_seconds - one.cpu_seconds) / FURTHER_ROUNDS
-            steps = 3 * json.loads(usual.output)["step_seconds"]
+            steps = 3 * float(usual.output)
             return one.cpu_seconds, usual.cpu_seconds, further, steps, many.megabytes
 
         one, usual, further, steps, megabytes = bench.mean(5, costs)

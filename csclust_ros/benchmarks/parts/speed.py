@@ -15,6 +15,7 @@ from pathlib import Path
 from statistics import median
 
 import numpy as np
+from PIL import Image
 
 import csclust_ros
 from csclust_ros.benchmarks.figures import Bench, Figure, Result
@@ -22,6 +23,7 @@ from csclust_ros.benchmarks.parts.cost import FURTHER_ROUNDS, measure, write_mov
 from csclust_ros.files.assignments import COLUMNS
 from csclust_ros.files.features import read_features
 from csclust_ros.files.positions import read_positions
+from csclust_ros.simulation import warehouse
 from csclust_ros.simulation.scenes import paper_scene
 
 USUAL_FLEET = 1000
@@ -59,7 +61,7 @@ def figures(bench: Bench) -> Iterator[Result]:
     with tempfile.TemporaryDirectory() as scratch:
         watch = Stopwatch(bench, Path(scratch))
         yield Figure("`csclust --help`, s", watch.command("--help"), "<= 0.3")
-        for door in (_simulate, _plot, _files, _project, _gold, _calls, _bags):
+        for door in (_simulate, _teams, _plot, _files, _project, _gold, _calls, _bags):
             yield from door(watch)
 
 
@@ -77,6 +79,24 @@ def _simulate(watch: Stopwatch) -> Iterator[Result]:
             further = _rounds(watch) - 1
             each = (run(robots, 1 + further) - first) / further
             yield Figure(f"`simulate`, {robots:,} robots: a further round, s", each, target)
+
+
+def _teams(watch: Stopwatch) -> Iterator[Result]:
+    """On one topic. The larger map has ten times the cells of the usual one."""
+    map_file, orders = warehouse.save(watch.folder)
+    tasks = [
+        {"name": str(n), "at": at.tolist(), "robots": 3} for n, at in enumerate(warehouse.OBJECTS)
+    ]
+    orders.write_text(json.dumps({"tasks": tasks, "clusters": 5, "equal_sizes": True}))
+    for cells, robots in [(600, 20)] + [(600, 200), (600, 1000), (1900, 20)] * (not watch.quick):
+        with Image.open(watch.folder / "map.pgm") as image:
+            image.resize((cells * 3 // 2, cells)).save(watch.folder / "fine.png")
+        described = {"image": "fine.png", "resolution": warehouse.SIZE[1] / cells}
+        map_file.write_text(json.dumps(json.loads(map_file.read_text()) | described))
+        words = ["simulate", "--robots", robots, "--seed", watch.seed, "--graph", "full"]
+        seconds = watch.command(*words, "--orders", orders, "--map-file", map_file)
+        what = f"{robots:,} robots under orders, on {1.5 * cells**2 / 1e6:.1f}M cells"
+        yield Figure(f"`simulate`, {what}, s", seconds)
 
 
 def _plot(watch: Stopwatch) -> Iterator[Result]:

@@ -8,9 +8,9 @@ from diagnostic_msgs.msg import DiagnosticArray
 from rclpy.node import Node
 
 from csclust_ros.nodes import qos
-from csclust_ros.nodes.fleet_state import values_of
 from csclust_ros.nodes.runtime import Inbox
 from csclust_ros.topics import DIAGNOSTICS
+from csclust_ros.watching.fleet_state import values_of
 
 WATCH_SECONDS = 10.0  # after the last sign of a second client
 

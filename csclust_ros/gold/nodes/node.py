@@ -16,9 +16,8 @@ from std_msgs.msg import Header
 
 from csclust_ros.gold.settings import GoldSettings, check_gold_parameters
 from csclust_ros.nodes import messages
-from csclust_ros.nodes.messages import GOLD_PREFIX
 from csclust_ros.nodes.parameters import declare, overrides
-from csclust_ros.topics import DIAGNOSTICS, shared_topic
+from csclust_ros.topics import DIAGNOSTICS, GOLD_PREFIX, shared_topic
 
 STEP_SECONDS, REPORT_SECONDS = 0.1, 1.0
 COMPLAINT_SECONDS = 10.0  # between two lines in the log on one kind of message

@@ -9,11 +9,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
-from diagnostic_msgs.msg import DiagnosticStatus
+from csclust_ros.topics import DIAGNOSTIC_PREFIX, GOLD_PREFIX
 
-from csclust_ros.nodes.messages import DIAGNOSTIC_PREFIX, GOLD_PREFIX
-
-LEVELS = {DiagnosticStatus.OK: "OK", DiagnosticStatus.WARN: "WARN"}
+DiagnosticStatus = Any  # as rclpy or a bag gives it
+LEVELS = {0: "OK", b"\0": "OK", 1: "WARN", b"\1": "WARN"}
 
 
 @dataclass(slots=True)
@@ -83,7 +82,7 @@ def _problems(statuses: list[DiagnosticStatus]) -> list[dict[str, Any]]:
     """Robots that differ only in their namespaces share a line, and so do two sides of a clash."""
     blamed = Counter(values_of(status)["differs_from"] for status in statuses)
     holders: defaultdict[str, dict[str, str]] = defaultdict(dict)
-    for status in (status for status in statuses if status.level != DiagnosticStatus.OK):
+    for status in (status for status in statuses if LEVELS.get(status.level) != "OK"):
         name, values = status.hardware_id, values_of(status)
         other = values["differs_from"]
         if other and blamed[name] and (blamed[name], name) > (blamed[other], other):
