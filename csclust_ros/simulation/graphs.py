@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import math
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 import numpy as np
-from scipy.sparse import coo_matrix, csr_matrix
 
 from csclust_ros.errors import InputError
+
+if TYPE_CHECKING:  # SciPy is slow to import, and most runs have no use for it
+    from scipy.sparse import csr_matrix
 
 ELSEWHERE = -1  # the row of a sender in another process
 DEFAULT_NEIGHBOURS = 20
@@ -66,7 +68,7 @@ class FixedGraph:
 
 class RangeGraph(FixedGraph):
     def __init__(self, radius: float) -> None:
-        super().__init__(csr_matrix((0, 0)))
+        super().__init__(from_pairs(np.empty((0, 2), np.int64), 0))
         self._radius = radius
 
     def update(self, positions: np.ndarray, present: np.ndarray) -> None:
@@ -77,7 +79,7 @@ class RangeGraph(FixedGraph):
 
 def pairs_within(points: np.ndarray, radius: float) -> np.ndarray:
     """Every (sender, receiver) pair, both ways round, that is at most `radius` apart."""
-    from scipy.spatial import KDTree  # slow to import, and most runs have no use for it
+    from scipy.spatial import KDTree
 
     tree = KDTree(points)
     _check_size(tree.count_neighbors(tree, radius))
@@ -86,6 +88,8 @@ def pairs_within(points: np.ndarray, radius: float) -> np.ndarray:
 
 
 def from_pairs(pairs: np.ndarray, robots: int) -> csr_matrix:
+    from scipy.sparse import coo_matrix
+
     return coo_matrix((np.ones(len(pairs), bool), tuple(pairs.T)), (robots, robots)).tocsr()
 
 
