@@ -41,6 +41,14 @@ NEEDS = {
 def pytest_configure(config):
     for marker, modules in NEEDS.items():
         config.addinivalue_line("markers", f"{marker}: needs {' and '.join(modules)}")
+    config.addinivalue_line("markers", "slow: takes over ten seconds, or is statistical")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if item.path.parent.name == "statistical":
+            item.add_marker("slow")
 
 
 def pytest_runtest_setup(item):

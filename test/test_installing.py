@@ -131,6 +131,7 @@ def test_a_wheel_runs_a_swarm_outside_the_checkout(environment, source):
     assert os.access(environment.prefix / "lib/csclust_ros/csclust", os.X_OK)
 
 
+@pytest.mark.slow
 def test_a_git_url_without_ros_simulates_and_says_how_to_get_ros(environment, source):
     environment.require_index("setuptools")
     environment.pip("install", "--no-deps", f"git+file://localhost{source}", CSCLUST_NO_ROS="1")

@@ -14,14 +14,11 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from csclust_ros.cli.options import make_parser
+from csclust_ros.cli.signals import INTERRUPT, STOP_SIGNALS
 from csclust_ros.errors import InputError
 
 BAD_INPUT = 2
 INTERRUPTED = 130
-STOP_SIGNALS = [signal.SIGINT, signal.SIGTERM]
-# A closed terminal sends SIGHUP, unless nohup has switched that off.
-if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
-    STOP_SIGNALS.append(signal.SIGHUP)
 NODES = ("robot", "swarm", "drive", "record", "watch", "demo", "gold-client", "gold-aggregator")
 
 
@@ -35,9 +32,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         sys.stdout.reconfigure(errors="backslashreplace")
     logging.basicConfig(format="csclust: %(message)s")
     logging.getLogger("csclust_ros").setLevel(logging.INFO)
-    interrupt = _Interrupt()
-    for number in STOP_SIGNALS:
-        signal.signal(number, interrupt)
+    INTERRUPT.listen()
     options = Namespace(command=None)
     try:
         options = make_parser().parse_args(words[:ours] or ["--help"])
@@ -47,7 +42,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return getattr(module, options.command.replace("-", "_"))(options) or 0
     except BaseException as error:
         # An interrupt inside an extension's import comes out as some other error.
-        if interrupt.came:
+        if INTERRUPT.came:
             for number in STOP_SIGNALS:  # Python removes its own handlers while it exits
                 signal.signal(number, signal.SIG_IGN)
             with suppress(OSError):  # the terminal may have gone
@@ -66,15 +61,3 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return BAD_INPUT
     finally:
         gc.freeze()  # which spares one more walk at exit
-
-
-class _Interrupt:
-    """Raises KeyboardInterrupt once: ros2 launch repeats a Ctrl-C, which must not stop clean-up."""
-
-    def __init__(self) -> None:
-        self.came = False
-
-    def __call__(self, _number: int, _frame: object) -> None:
-        if not self.came:
-            self.came = True
-            raise KeyboardInterrupt

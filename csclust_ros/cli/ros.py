@@ -10,6 +10,7 @@ from dataclasses import asdict
 from typing import Any
 
 from csclust_ros.cli.parser import given_settings
+from csclust_ros.cli.signals import INTERRUPT
 from csclust_ros.errors import InputError, printable
 from csclust_ros.gold.settings import GoldSettings
 from csclust_ros.settings import RobotSettings, Settings
@@ -109,7 +110,9 @@ def _spin(node: Any) -> None:
     from csclust_ros.nodes.runtime import executor_for
 
     executor = executor_for(node)
-    with suppress(KeyboardInterrupt, ExternalShutdownException):
-        while True:
+    # An exception at any moment could leave a lock held or a bag half written.
+    INTERRUPT.raises = False
+    with suppress(ExternalShutdownException):
+        while not INTERRUPT.came:
             # Python sees a signal only between waits, and a paused clock would never end one.
             executor.spin_once(timeout_sec=0.5)

@@ -158,6 +158,7 @@ def test_bad_input_exits_2_with_one_line(csclust, tmp_path, arguments, cause):
 
 @pytest.mark.parametrize("command", ["simulate", pytest.param("swarm", marks=pytest.mark.ros)])
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.slow
 def test_an_interrupt_is_quiet_and_leaves_earlier_results(
     csclust, start, tmp_path, command, number
 ):
@@ -171,6 +172,7 @@ def test_an_interrupt_is_quiet_and_leaves_earlier_results(
     assert {file: file.read_bytes() for file in (tmp_path / "out").iterdir()} == before
 
 
+@pytest.mark.slow
 def test_bench_prints_a_table(csclust):
     lines = csclust("bench", "paper", "--quick").stdout.splitlines()
     assert sum(line.startswith("| k ") for line in lines) == 10

@@ -15,6 +15,7 @@ from csclust_ros.simulation import warehouse
 
 
 @pytest.mark.ros
+@pytest.mark.slow
 def test_gold_finds_objects_teams_drive_there_and_a_robot_is_replaced(csclust, tmp_path):
     words = ["--speed", 2, "--record", "bag", "--domain-id", os.environ["ROS_DOMAIN_ID"]]
     assert "All teams are at their tasks" in csclust("demo", *words).stdout

@@ -84,6 +84,7 @@ def test_refinement_survives_a_sketch_that_no_density_gives():
 
 
 @pytest.mark.torch
+@pytest.mark.slow
 def test_training_learns_and_exports_a_model_that_the_commands_load(csclust, tmp_path):
     csclust("train", "--steps", 40, "--seed", 3, "--out", "model")
     for name in ("decoder.onnx", "decoder.pt"):

@@ -16,6 +16,7 @@ from csclust_ros.simulation.scenes import paper_scene, tight_groups
 
 
 @pytest.mark.parametrize(("clusters", "scenes"), [(10, 20), (3, 4)])
+@pytest.mark.slow
 def test_the_preset_reaches_the_published_figures(clusters, scenes):
     def one_round(seed):
         scene = paper_scene(np.random.default_rng([seed, 2]), clusters=clusters)

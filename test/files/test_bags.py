@@ -34,6 +34,7 @@ def test_a_bag_that_is_cut_anywhere_keeps_all_that_was_flushed_before(tmp_path, 
 
 
 @pytest.mark.ros
+@pytest.mark.slow
 def test_a_full_disk_ends_a_recording_that_still_opens(start, csclust):
     def limit():
         resource.setrlimit(resource.RLIMIT_FSIZE, (1_000_000, 1_000_000))
@@ -72,6 +73,7 @@ def rewrite(source, target, change):
 
 @pytest.mark.ros
 @pytest.mark.parametrize("agreement", ["--agreement", "--no-agreement"])
+@pytest.mark.slow
 def test_a_recorded_swarm_replays_and_tampering_shows(csclust, tmp_path, agreement):
     import json
 
@@ -124,6 +126,7 @@ def test_a_recorded_swarm_replays_and_tampering_shows(csclust, tmp_path, agreeme
 
 @pytest.mark.ros
 @pytest.mark.parametrize("end", [signal.SIGHUP, signal.SIGKILL], ids=["closed terminal", "kill"])
+@pytest.mark.slow
 def test_a_recording_of_stand_alone_robots_replays_and_plays_back(
     observer, robot, start, csclust, tmp_path, end
 ):

@@ -11,7 +11,8 @@ from PIL import Image
 from csclust_ros.benchmarks.gold_cases import blob_federation
 from csclust_ros.benchmarks.metrics import ari
 from csclust_ros.cli import launch_plans
-from csclust_ros.cli.main import STOP_SIGNALS, main
+from csclust_ros.cli.main import main
+from csclust_ros.cli.signals import STOP_SIGNALS
 from csclust_ros.cli.options import make_parser
 from csclust_ros.cli.parser import given_settings
 from csclust_ros.errors import InputError

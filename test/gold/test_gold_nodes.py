@@ -57,6 +57,7 @@ def matrix(rows):
     return message
 
 
+@pytest.mark.slow
 def test_a_fleet_with_late_small_and_restarted_members(observer, node):
     from csclust_ros.msg import GoldResult, GoldSummary
     from gold_support import A, B, C, D, around, cells, ids_at, poses
@@ -121,6 +122,7 @@ def test_a_fleet_with_late_small_and_restarted_members(observer, node):
         assert process.wait(20) == 0 and "Traceback" not in process.log()
 
 
+@pytest.mark.slow
 def test_bad_summaries_change_nothing_and_state_outlasts_the_clients(observer, node):
     from csclust_ros.msg import GoldIds, GoldResult, GoldSummary
     from diagnostic_msgs.msg import DiagnosticArray
@@ -181,6 +183,7 @@ def test_bad_summaries_change_nothing_and_state_outlasts_the_clients(observer, n
     observer.until(lambda: not results[-1].client_ids and not results[-1].ids)
 
 
+@pytest.mark.slow
 def test_many_client_nodes_reach_one_paper_aggregator(observer, node):
     from gold_support import A, B, C, around
 
@@ -240,6 +243,7 @@ def test_odd_messages_are_read_or_refused():
             attempt()
 
 
+@pytest.mark.slow
 def test_a_window_of_repeats_and_two_clients_with_one_id(observer, node):
     from csclust_ros.msg import GoldResult
     from geometry_msgs.msg import PoseArray

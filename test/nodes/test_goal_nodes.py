@@ -11,6 +11,7 @@ import pytest
 pytestmark = pytest.mark.ros
 
 
+@pytest.mark.slow
 def test_goal_pose_needs_agreement_reaches_a_late_navigator_and_stops(observer, robot):
     from csclust_ros.msg import Members
     from geometry_msgs.msg import PoseStamped
@@ -108,6 +109,7 @@ def test_a_shared_map_and_its_keepout_mask_are_found_and_their_lack_is_said(obse
     assert all(max(abs(g.pose.position.x), abs(g.pose.position.y)) >= 3.3 for g in goals)
 
 
+@pytest.mark.slow
 def test_nothing_is_sent_while_another_server_works_but_our_own_recovery_is_no_obstacle(
     observer, robot
 ):

@@ -96,6 +96,7 @@ def drop(host, condition):
 
 
 @pytest.mark.ros
+@pytest.mark.slow
 def test_loss_a_partition_and_a_killed_process(hosts, start, tmp_path, request):
     # Multicast reaches only the bridge above. Shared memory would bypass it, so UDP alone is used.
     environment = os.environ | {

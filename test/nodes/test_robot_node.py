@@ -95,6 +95,7 @@ def test_markers_show_the_blurred_point_unless_exact_ones_are_asked_for(observer
         ("PoseWithCovarianceStamped", "reliable"),
     ],
 )
+@pytest.mark.slow
 def test_any_pose_type_and_qos_and_a_pose_that_expires(observer, robot, kind, profile):
     from csclust_ros.nodes.poses import POSE_CLASSES
     from csclust_ros.nodes.qos import BY_NAME

@@ -77,6 +77,7 @@ def test_our_bytes_are_what_ros_makes_of_the_message(name, parts):
 
 
 @pytest.mark.parametrize("graph", ["full", "random:0.3"])
+@pytest.mark.slow
 def test_the_report_matches_what_an_independent_subscriber_counts(observer, start, tmp_path, graph):
     from rclpy.qos import QoSProfile, ReliabilityPolicy
     from rclpy.serialization import serialize_message
@@ -122,6 +123,7 @@ def test_the_fish(csclust, tmp_path, data):
     assert cost_ratio(np.c_[rows["x"], rows["y"]], rows["coalition"], 5) <= 1.05
 
 
+@pytest.mark.slow
 def test_hosted_and_stand_alone_robots_form_one_fleet(observer, robot, start, tmp_path):
     for name, x in (("scout", 8), ("mate", 7.8)):
         observer.pose(name, x, 8)
@@ -137,6 +139,7 @@ def test_hosted_and_stand_alone_robots_form_one_fleet(observer, robot, start, tm
 
 
 @pytest.mark.parametrize("exact", [False, True])
+@pytest.mark.slow
 def test_a_swarms_markers_are_blurred_by_default(observer, start, tmp_path, exact):
     from visualization_msgs.msg import MarkerArray
 
@@ -148,6 +151,7 @@ def test_a_swarms_markers_are_blurred_by_default(observer, start, tmp_path, exac
     assert np.abs(gaps).max() < 6 and gaps.any() != exact
 
 
+@pytest.mark.slow
 def test_markers_and_status_show_a_swarm(observer, start, csclust):
     from visualization_msgs.msg import MarkerArray
 

@@ -155,9 +155,9 @@ def test_a_round_at_rest_shows_the_curve_of_the_round_that_made_its_table():
     assert axes.lines[-1].get_ydata().tolist() == [1, 0.5] and len(axes.lines) == 3
 
 
-def test_a_gold_folder_gets_its_own_pictures(run, results, tmp_path):
+def test_a_gold_folder_gets_its_own_pictures(run, tmp_path):
     np.savetxt(tmp_path / "c.csv", np.random.default_rng(SEED).normal(GROUPS.repeat(50, axis=0)))
-    run("gold", tmp_path / "c.csv", "--out", results)  # over an earlier run of simulate
+    run("gold", tmp_path / "c.csv", "--out", results := tmp_path / "found")
     assert "clusters.png, hierarchy.png" in run("plot", results, "--out", tmp_path / "out").out
     assert "no rounds" in run("plot", results, "--out", tmp_path, "--round", 0, expect=2).err
 

@@ -159,6 +159,7 @@ def test_a_peer_five_times_as_fast_is_not_too_fast():
     assert len(PacketFilter("r").admit(heard, 0, 0)) == 10
 
 
+@pytest.mark.slow
 def test_memory_stays_bounded_under_ever_new_peers():
     endpoint = Endpoint(*make_robots(FLEET, ["r"], 0, DECODER))
 

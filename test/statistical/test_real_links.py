@@ -19,7 +19,7 @@ from csclust_ros.simulation.scenes import tight_groups
 BENCH = Bench(first_seed=500_000)
 mean, each = BENCH.mean, BENCH.each
 MOVING = pytest.mark.parametrize(
-    ("world", "scenes"), [(ONE_TOPIC, 4), (IN_RANGE, 1)], ids=["one topic", "in range"]
+    ("world", "scenes"), [(ONE_TOPIC, 4), (IN_RANGE, 3)], ids=["one topic", "in range"]
 )
 
 

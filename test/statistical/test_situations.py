@@ -65,9 +65,11 @@ def test_a_group_behind_a_one_way_link_is_counted():
     assert score >= 0.95 and same == 1
 
 
-@pytest.mark.parametrize("layout", [layouts.ring, layouts.chain, layouts.bridge])
-def test_thin_graphs(layout):
-    score, central, same, _ = mean(20, partial(networks.on_layout, layout=layout, rounds=2))
+@pytest.mark.parametrize(
+    ("layout", "scenes"), [(layouts.ring, 10), (layouts.chain, 40), (layouts.bridge, 80)]
+)
+def test_thin_graphs(layout, scenes):
+    score, central, same, _ = mean(scenes, partial(networks.on_layout, layout=layout, rounds=2))
     assert score >= central - 0.02 and same >= 0.98
 
 

@@ -282,6 +282,7 @@ def test_one_unavailable_robot_has_a_fleet_on_redrawn_links_share_a_roster():
     assert decided.tables[0].from_roster and np.flatnonzero(decided.coalition < 0).tolist() == [7]
 
 
+@pytest.mark.slow
 def test_a_fleet_that_outgrows_the_roster_says_so_and_keeps_its_teams():
     team = Team(scattered(MAX_ORDERED_ROBOTS + 6), {"tasks": [task("a", 5, 5, 100)], **FOUR})
     team.show(np.arange(MAX_ORDERED_ROBOTS))

@@ -54,6 +54,7 @@ def check(page, url):
     assert all(request.startswith((url, "data:", "blob:")) for request in requests)
 
 
+@pytest.mark.slow
 def test_a_running_fleet_and_then_its_bag(page, start, observer, tmp_path):
     (tmp_path / "p.csv").write_text(f"id,x,y\n{ROBOT},4,4\nr1,9,20\nr2,28,5\n")
     tasks = [f"{{name: '{TASK}', at: [5, 12], robots: 2}}", "{name: far, at: [25, 25], robots: 9}"]
