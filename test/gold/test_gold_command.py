@@ -12,9 +12,9 @@ from csclust_ros.benchmarks.gold_cases import blob_federation
 from csclust_ros.benchmarks.metrics import ari
 from csclust_ros.cli import launch_plans
 from csclust_ros.cli.main import main
-from csclust_ros.cli.signals import STOP_SIGNALS
 from csclust_ros.cli.options import make_parser
 from csclust_ros.cli.parser import given_settings
+from csclust_ros.cli.signals import STOP_SIGNALS
 from csclust_ros.errors import InputError
 from csclust_ros.gold.plots import plot_gold
 from csclust_ros.gold.settings import GoldSettings
