@@ -12,6 +12,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from geometry_msgs.msg import PoseStamped
@@ -87,9 +88,9 @@ def wire_rates(seconds: float) -> dict[str, float]:
 def running(
     commands: Sequence[Sequence[object]], settling: float = DISCOVERY_SECONDS
 ) -> Iterator[list[subprocess.Popen]]:
+    quiet: dict[str, Any] = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
     processes = [
-        subprocess.Popen([sys.executable, "-m", *map(str, words)], stderr=subprocess.DEVNULL)
-        for words in commands
+        subprocess.Popen([sys.executable, "-m", *map(str, words)], **quiet) for words in commands
     ]
     try:
         time.sleep(settling)

@@ -37,7 +37,8 @@ def _status(shot: Snapshot) -> list[str]:
     lines = [f"Round {shot.round}: {len(shot.points):,} robots in {len(shot.teams)} teams"]
     if state := shot.state:
         counts = Counter(robot["status"].lower() for robot in state.robots)
-        lines += [", ".join(f"{count} {status}" for status, count in counts.items())] * bool(counts)
+        reported = ", ".join(f"{count} {status}" for status, count in counts.items())
+        lines += [f"Last reports: {reported}"] * bool(counts)
         lines += [f"Swarm: {host['summary']}" for host in state.hosts]
     return lines + [f"GOLD has {len(shot.clusters)} clusters"] * bool(len(shot.clusters))
 
