@@ -28,7 +28,7 @@ CROWD: Case = partial(repeated, clients=1000, landmarks=30, noise=0.01, shared=T
 def observations(bench: Bench) -> Iterator[Result]:
     for what, case in SAMPLES.items():
         scores = bench.each(20, partial(_scores, case=case, min_count=3, with_dbscan=False))
-        yield Figure(f"{what}: ARI", scores.mean(), "" if "10 %" in what else ">= 0.95")
+        yield Figure(f"{what}: ARI", scores.mean(), ">= 0.95")
     if not bench.quick:
         scores = bench.each(2, partial(_scores, case=CROWD, min_count=3, with_dbscan=False))
         yield Figure(

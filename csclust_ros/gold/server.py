@@ -26,7 +26,7 @@ from csclust_ros.gold.objects import spots_of
 from csclust_ros.gold.remc import MAX_FOUND, best_remc, remc
 from csclust_ros.gold.repeats import distinct_rows
 from csclust_ros.gold.settings import MAX_GOLD_CLUSTERS, GoldSettings
-from csclust_ros.gold.spots import MANY_SPOTS, are_repeats, groups_of
+from csclust_ros.gold.spots import MANY_SPOTS, are_blurred_repeats, groups_of
 from csclust_ros.gold.summary import Clusterlets, Summary, pooled
 
 MAX_DIMENSIONS = 40
@@ -37,7 +37,6 @@ MAX_GRAINS = 100  # a column's scale, in deviations of the median clusterlet
 # A clusterlet is blurred if it has BLURRED times the variance of SHARP_SHARE of the rows it covers.
 BLURRED, SHARP_SHARE = 9.0, 0.2
 AS_FAR_APART = 0.97  # of the variance between clusters of one size
-SPOT_RADII = 3.0  # a spot's reach, in root mean square distances from its centre
 NO_MIXTURE = Mixture(*np.empty((3, 0)))
 
 
@@ -187,11 +186,8 @@ def _mix(
     pieces = into_pieces(lets, rng)
     if clusters is None:
         groups, is_capped = separate_groups(lets, pieces)
-        found = lets.merged(groups)
-        radius = SPOT_RADII * float(np.median(found.variances.sum(axis=1))) ** 0.5
-        # They may be repeats whose spots noise has blurred, and of which the closest have merged.
-        if are_repeats(found.means, radius, rng, are_merged=True):
-            groups, is_capped = groups_of(found.means, rng)[groups], False
+        if are_blurred_repeats(lets, groups, rng):
+            groups, is_capped = groups_of(lets.merged(groups).means, rng)[groups], False
         fit = fit_mixture(lets, owners, groups, one_size=False)
     else:
         fit, is_capped = (

@@ -12,7 +12,7 @@ from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist
 
 from csclust_ros.gold.cells import MAX_CELLS, SAMPLE, cut, nearest, renumbered
-from csclust_ros.gold.merging import into_pieces, separate_groups
+from csclust_ros.gold.merging import are_apart, into_pieces, separate_groups
 from csclust_ros.gold.summary import Clusterlets
 
 MANY_SPOTS = 16  # fewer are ordinary clusters: their layout tells nothing
@@ -33,6 +33,8 @@ REGULAR, SPACED = 1.5, 2.0
 UNEVEN, CHANCE = 0.8, 1.3  # the second, over the root of their number, is added for few points
 EMPTY_VOLUMES = 25  # of a spot's own, between two groups of spots
 SPOTS_IN_A_GROUP = 8
+SPOT_RADII = 3.0  # a spot's reach, in root mean square distances from its centre
+UNLIKE = 2.0  # large groups' radius over small ones': 1.2 among objects, over 3 for merged repeats
 
 
 def spot_radius(points: np.ndarray, least: float, rng: np.random.Generator) -> float | None:
@@ -92,8 +94,24 @@ def are_repeats(
         return False
     if keep_their_distance(centres, np.inf if are_merged else radius):
         return False
-    if is_uneven(centres):
+    return is_uneven(centres) or _lie_in_groups(centres, rng)
+
+
+def are_blurred_repeats(lets: Clusterlets, groups: np.ndarray, rng: np.random.Generator) -> bool:
+    """Whether the groups (m,) are repeats whose spots noise has blurred, and the closest merged.
+
+    Merging spaces them as evenly as objects are. But objects have one size, or else stand apart.
+    """
+    if len(found := lets.merged(groups)) < MANY_SPOTS:
+        return False
+    small, middle, large = np.quantile(found.variances.sum(axis=1), (0.1, 0.5, 0.9)) ** 0.5
+    if are_repeats(found.means, SPOT_RADII * middle, rng, are_merged=True):
         return True
+    are_objects = large < UNLIKE * small or are_apart(lets, groups)
+    return not are_objects and _lie_in_groups(found.means, rng)
+
+
+def _lie_in_groups(centres: np.ndarray, rng: np.random.Generator) -> bool:
     groups = groups_of(centres, rng)
     if not 1 < groups.max() + 1 <= len(centres) / SPOTS_IN_A_GROUP:
         return False

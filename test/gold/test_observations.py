@@ -34,6 +34,20 @@ def test_landmarks_that_are_seen_again_form_two_blobs(clients, shared, noise):
     assert fitted(repeated(SEED, clients, 80, noise, shared))[1] >= 0.95
 
 
+@pytest.mark.parametrize("noise", [0.03, 0.1])
+def test_landmarks_whose_repeats_run_into_each_other_still_form_two_blobs(noise):
+    qualities = [fitted(repeated(SEED + n, 8, 60, noise, shared=True))[1] for n in range(10)]
+    assert np.mean(qualities) >= 0.95
+
+
+def test_close_objects_in_two_rooms_are_not_taken_for_repeats():
+    rng = np.random.default_rng(SEED)
+    places = 6 * np.array([(x + room, y) for room in (0, 20) for x in range(4) for y in range(4)])
+    seen = [np.flatnonzero(rng.random(len(places)) < 0.5).repeat(15) for _ in range(8)]
+    tables = [rng.normal(places[own]) for own in seen]
+    assert fitted(Federation(tables, np.concatenate(seen)))[1] >= 0.95
+
+
 @pytest.mark.parametrize("noise", [0, 0.001])
 def test_a_summary_gives_no_repeated_row_away(noise):
     (rows,) = repeated(SEED, 1, 100, noise, shared=False).tables
