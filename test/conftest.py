@@ -1,4 +1,5 @@
 import itertools
+import logging
 import os
 import subprocess
 import sys
@@ -11,6 +12,9 @@ os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
 
 import pytest
 from hypothesis import HealthCheck, settings
+
+# Under colcon, launch_testing's plugin has chosen loggers that caplog cannot hear.
+logging.setLoggerClass(logging.Logger)
 
 settings.register_profile(
     "quick",

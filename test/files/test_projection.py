@@ -182,7 +182,7 @@ def test_sensor_robots_group_and_keep_other_projections_out(observer, robot, tmp
     observer.until(lambda: centres and len(centres[-1].data))
     assert (np.abs(centres[-1].data - ROOMS[2]) < 0.1 * np.ptp(ROOMS, axis=0)).all()
     observer.until(lambda: "frame is map_pca_" in processes["stranger"].log())
-    assert latest["stranger"].status == latest["stranger"].ALONE
+    observer.until(lambda: latest["stranger"].status == latest["stranger"].ALONE)
 
 
 @pytest.mark.ros
