@@ -80,8 +80,12 @@ class Auditor:
         }
 
     def predates_recording(self, decision: Any) -> bool:
-        missed = self._recorded.joined_late.get(decision.robot_id)
-        return missed is not None and rounds_ahead(missed, decision.round) >= 0
+        """Whether the recorder had not yet found the robot, or the leader that sent its table."""
+        recorded, senders = self._recorded, [decision.robot_id]
+        if heard := recorded.rounds.get(decision.round):
+            senders.append(recorded.names.get(heard.leader))
+        missed = (recorded.joined_late[name] for name in senders if name in recorded.joined_late)
+        return any(rounds_ahead(number, decision.round) >= 0 for number in missed)
 
     def fault(self, decision: Any, poses: np.ndarray) -> str:
         """How the decision differs from what the packets give, if it does."""

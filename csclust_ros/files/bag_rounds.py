@@ -38,8 +38,10 @@ class RoundPackets:
     estimates: dict[str, list[Packet]] = field(default_factory=dict)
     entries: dict[int, packets.Entry] = field(default_factory=dict)  # by priority
     tables: dict[Table, int] = field(default_factory=dict)  # each with its roster's digest
+    leader: int = packets.WRAP  # the lowest priority that its packets name
 
     def add(self, packet: Packet) -> None:
+        self.leader = min(self.leader, packet.leader)
         if packet.estimate:
             self.estimates.setdefault(packet.sender, []).append(packet)
         if packet.entry:
@@ -69,6 +71,7 @@ class RecordedFleet:
         self.decisions: list[Entry] = []
         self.rounds: dict[int, RoundPackets] = {}  # in the order that they began
         self.joined_late: dict[str, int] = {}  # the round in which a sender's start was missed
+        self.names: dict[int, str] = {}  # by priority
 
     def track(self, topic: str) -> Track | None:
         """The poses of the robot that decides on `topic`, if it has any in the fleet's frame."""
@@ -95,6 +98,7 @@ class RecordedFleet:
             if packet.sender not in self.last_heard and packet.sequence:
                 self.joined_late[packet.sender] = packet.round
             self.last_heard[packet.sender] = entry.nanoseconds
+            self.names[packet.priority] = packet.sender
             if packet.round not in self.rounds:
                 self.rounds[packet.round] = RoundPackets(entry.nanoseconds)
             self.rounds[packet.round].add(packet)

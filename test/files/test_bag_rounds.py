@@ -130,3 +130,16 @@ def test_the_papers_measurement_is_told_from_the_digest(tmp_path, decoder, size)
     assert (results.settings.preset, results.settings.decoder) == ("paper", decoder)
     density = decode_density(results.settings, UNIT_SQUARE, results.rounds[0].sketch)
     assert isinstance(density, str) == (decoder == "onnx")
+
+
+def test_a_round_whose_leader_the_recorder_had_not_yet_found_is_not_checked(tmp_path):
+    recorder = Recorder(groups(9, 3), rounds=3, clusters=3)
+    leader = min(entry.priority for entry in recorder.heard if isinstance(entry, Packet))
+    heard = [
+        entry
+        for entry in recorder.heard
+        if not (isinstance(entry, Packet) and entry.round == 0)
+        or not (entry.priority == leader or entry.part)
+    ]
+    audit = audit_bag(recorder.write(tmp_path / "bag", heard), "onnx")
+    assert (audit.unchecked, audit.checked, audit.differences) == (2 * WATCHED, WATCHED, [])

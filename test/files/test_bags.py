@@ -130,7 +130,8 @@ def test_a_recorded_swarm_replays_and_tampering_shows(csclust, tmp_path, agreeme
 def test_a_recording_of_stand_alone_robots_replays_and_plays_back(
     observer, robot, start, csclust, tmp_path, end
 ):
-    recorder = start("record", "bag")
+    # Under nohup it would inherit the wish to outlast its terminal.
+    recorder = start("record", "bag", prefix=["env", "--default-signal=HUP"])
     for name, x in (("r0", -7), ("r1", -7.2), ("r2", 6)):
         observer.pose(name, x, 0)
         robot(name)

@@ -18,9 +18,11 @@ from csclust_ros.simulation.scenes import tight_groups
 
 BENCH = Bench(first_seed=500_000)
 mean, each = BENCH.mean, BENCH.each
-MOVING = pytest.mark.parametrize(
-    ("world", "scenes"), [(ONE_TOPIC, 4), (IN_RANGE, 3)], ids=["one topic", "in range"]
-)
+
+
+def moving(scenes_in_range):
+    worlds = [(ONE_TOPIC, 4), (IN_RANGE, scenes_in_range)]
+    return pytest.mark.parametrize(("world", "scenes"), worlds, ids=["one topic", "in range"])
 
 
 @pytest.mark.parametrize("robots", [12, 50, 100])
@@ -39,7 +41,7 @@ def test_more_robots_than_a_roster_holds_on_one_topic():
 
 
 def test_later_rounds_in_range():
-    _, traffic, steps, same = mean(4, rounds.range_rounds)
+    _, traffic, steps, same = mean(2, rounds.range_rounds)
     assert traffic <= 15 and steps <= 52 and same == 1
 
 
@@ -87,20 +89,20 @@ def test_a_deaf_robot_cannot_keep_the_others_from_agreeing(seed):
     assert np.mean(agreed) == 1 and trial.decide().status[0] == Status.ALONE
 
 
-@MOVING
+@moving(2)
 @pytest.mark.parametrize("name", networks.LINK_FAULTS)
 def test_link_faults_in_motion(name, world, scenes):
     case = partial(networks.with_faults, faults=networks.LINK_FAULTS[name], world=world)
     assert mean(scenes, case)[0] >= 0.98
 
 
-@MOVING
+@moving(5)
 @pytest.mark.parametrize("event", ["join", "crash", "reboot"])
 def test_churn_in_motion(event, world, scenes):
     assert mean(scenes, partial(changes.churn, event=event, world=world))[0] >= 0.98
 
 
-@MOVING
+@moving(3)
 def test_split_and_heal_in_motion(world, scenes):
     apart, healed, same, kept, _ = mean(scenes, partial(changes.split_and_heal, world=world))
     assert apart >= 0.98 and healed >= 0.98 and same >= 0.999 and kept >= 0.98

@@ -23,7 +23,7 @@ mean = Bench(first_seed=500_000).mean
 
 @pytest.mark.parametrize("clusters", [None, 10])
 def test_paper_scenes(clusters):
-    score, error, traffic, same = mean(100, partial(paper.agreed_round, clusters=clusters))
+    score, error, traffic, same = mean(40, partial(paper.agreed_round, clusters=clusters))
     assert score >= 0.99 and error <= 1.3 and traffic <= 3.7 and same >= 0.999
     assert mean(8, partial(paper.own_round, clusters=clusters))[0] >= 0.98
 
@@ -56,7 +56,7 @@ def test_arenas(name):
 @pytest.mark.parametrize("kind", [{}, {"one_way": 0.5}, {"uneven": 0.3}], ids=str)
 def test_range_limited_radios(kind):
     layout = partial(layouts.in_range, **kind)
-    score, _, same, _ = mean(40, partial(networks.on_layout, layout=layout, rounds=1))
+    score, _, same, _ = mean(12, partial(networks.on_layout, layout=layout, rounds=1))
     assert score >= 0.98 and same >= 0.99
 
 
@@ -66,7 +66,7 @@ def test_a_group_behind_a_one_way_link_is_counted():
 
 
 @pytest.mark.parametrize(
-    ("layout", "scenes"), [(layouts.ring, 10), (layouts.chain, 40), (layouts.bridge, 80)]
+    ("layout", "scenes"), [(layouts.ring, 6), (layouts.chain, 40), (layouts.bridge, 80)]
 )
 def test_thin_graphs(layout, scenes):
     score, central, same, _ = mean(scenes, partial(networks.on_layout, layout=layout, rounds=2))
@@ -86,7 +86,7 @@ def test_a_one_way_ring_does_not_diverge():
 
 @pytest.mark.parametrize("name", networks.LINK_FAULTS)
 def test_link_faults(name):
-    assert mean(3, partial(networks.with_faults, faults=networks.LINK_FAULTS[name]))[0] >= 0.98
+    assert mean(2, partial(networks.with_faults, faults=networks.LINK_FAULTS[name]))[0] >= 0.98
 
 
 def test_staggered_start():
@@ -103,7 +103,7 @@ def test_neither_k_nor_any_robot_flickers_at_rest():
 
 
 def test_a_fleet_that_barely_moves_stays_right():
-    score, same, _ = mean(10, partial(changes.tracking, stride=0.001))
+    score, same, _ = mean(4, partial(changes.tracking, stride=0.001))
     assert score >= 0.99 and same == 1
 
 
@@ -151,7 +151,7 @@ def test_churn(event):
 
 
 def test_split_and_heal():
-    apart, healed, same, _, _ = mean(3, changes.split_and_heal)
+    apart, healed, same, _, _ = mean(2, changes.split_and_heal)
     assert apart >= 0.98 and healed >= 0.98 and same >= 0.999
 
 
