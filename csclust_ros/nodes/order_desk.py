@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from collections import deque
 from dataclasses import replace
+from functools import cached_property
 
 from rclpy.node import Node
+from rclpy.publisher import Publisher
 
 import csclust_ros.msg as msg
 from csclust_ros.errors import InputError
@@ -31,6 +33,7 @@ class OrderDesk:
     def __init__(self, node: Node, fleet: str, space: Space) -> None:
         self.problem, self._space = "", space
         self._node, self._gold_topic = node, shared_topic(fleet, "gold/result")
+        self._copy_topic = shared_topic(fleet, "orders_taken")
         self._orders = Inbox(node, msg.Orders, shared_topic(fleet, "orders"), qos.COMMANDS)
         self._receipts = node.create_publisher(
             msg.Receipt, shared_topic(fleet, "receipts"), qos.COMMANDS
@@ -40,6 +43,11 @@ class OrderDesk:
         self._gold: Inbox | None = None
         self._sites: list[tuple[int, Point]] = []
         self._sites_in = -1  # the version of the orders that had those sites
+
+    @cached_property
+    def _copies(self) -> Publisher:
+        """For a recorder, which may not discover a sender before that has gone again."""
+        return self._node.create_publisher(msg.Orders, self._copy_topic, qos.LATCHED)
 
     def step(self, robot: Robot | None) -> None:
         messages = self._orders.take()
@@ -68,6 +76,7 @@ class OrderDesk:
                 self._answer(robot, message.id, msg.Receipt.REFUSED, [str(error)])
                 return
             self._taken.append(message.id)
+            self._copies.publish(message)
         self._awaited = message.id
         self._answer(robot, message.id, msg.Receipt.TAKEN, [])
 

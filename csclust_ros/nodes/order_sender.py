@@ -15,7 +15,6 @@ from csclust_ros.teams.ordering import Request
 from csclust_ros.topics import NODE_NAME, shared_topic
 
 REPEAT_SECONDS = 0.2  # discovery may not yet have connected both ways
-LEAST_SECONDS = 1.5  # in which it also connects to a recorder, which sends no receipt
 GRACE_SECONDS = 2.0  # after one robot acts or refuses, for the others to answer too
 
 
@@ -26,8 +25,7 @@ def send_orders(
     node = Node(f"{NODE_NAME}_order", context=context, start_parameter_services=False)
     inbox = Inbox(node, msg.Receipt, shared_topic(fleet, "receipts"), qos.COMMANDS_FROM_MANY)
     publisher = node.create_publisher(msg.Orders, shared_topic(fleet, "orders"), qos.COMMANDS)
-    message, began = to_message(request), time.monotonic()
-    deadline = began + seconds
+    message, deadline = to_message(request), time.monotonic() + seconds
     receipts: dict[str, msg.Receipt] = {}
     while time.monotonic() < deadline:
         publisher.publish(message)
@@ -37,7 +35,7 @@ def send_orders(
             if receipt.id == request.id and receipt.state >= earlier.state:
                 receipts[receipt.robot_id] = receipt
         states = {receipt.state for receipt in receipts.values()}
-        if states == {msg.Receipt.ACTING} and time.monotonic() > began + LEAST_SECONDS:
+        if states == {msg.Receipt.ACTING}:
             break
         if msg.Receipt.ACTING in states or states == {msg.Receipt.REFUSED}:
             deadline = min(deadline, time.monotonic() + GRACE_SECONDS)

@@ -90,8 +90,8 @@ class RecorderNode(Node):
             return
         publishers = self.get_publishers_info_by_topic(topic)
         profiles = {qos.matching(publisher.qos_profile) for publisher in publishers}
-        # `csclust order` is gone again before a survey would find it.
-        if kind is msg.Orders:
+        # So that orders which no robot takes are heard too, though their sender is soon gone.
+        if kind is msg.Orders and topic.endswith("/orders"):
             profiles.add("reliable")
         if profiles:
             profile = max(profiles, key=list(qos.BY_NAME).index)  # the weakest hears them all

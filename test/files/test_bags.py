@@ -146,7 +146,7 @@ def test_a_recording_of_stand_alone_robots_replays_and_plays_back(
     assert recorder.wait(20) == (0 if end == signal.SIGHUP else -end)
     assert read_bag_results(tmp_path / "bag").rounds[-1].report["round"] >= last
     topics = {entry.topic for entry in read_bag(tmp_path / "bag", lambda *_: True)}
-    assert {"/csclust/orders", "/csclust/receipts", "/r0/amcl_pose"} <= topics
+    assert {"/csclust/orders_taken", "/csclust/receipts", "/r0/amcl_pose"} <= topics
     report = csclust("replay", "bag").stdout
     assert ": 0 of " in report and ": 0 of 0" not in report
     assert (
