@@ -1,6 +1,7 @@
 """Orders for running robot processes, and what those then publish."""
 
 import json
+from collections import defaultdict
 from functools import partial
 
 import numpy as np
@@ -98,12 +99,18 @@ def test_what_gold_sees_becomes_a_task_and_the_map_topic_gives_the_walls(observe
 def test_a_running_swarm_takes_orders(start, csclust, observer):
     start("swarm", "--robots", 20, "--rounds", 1000, "--clusters", 2)
     names = [f"r{row}" for row in range(20)]
-    latest = observer.coalitions(*names)
+    latest, members = observer.coalitions(*names), latest_members(observer, *names)
     csclust("order", "--clusters", 5, "--wait", 40)
-    observer.until(lambda: len(ids := {latest[name].id for name in names}) == 5 and min(ids) >= 0)
-    members = latest_members(observer, "r0")
-    mates = [latest[name].robot_id for name in names if latest[name].id == latest["r0"].id]
-    observer.until(lambda: members("r0") and members("r0")[0] == mates)
+
+    def five_teams_list_their_members():
+        """Judged afresh each time, as the robots' messages of one round arrive one by one."""
+        teams = defaultdict(list)
+        for name in names:
+            teams[latest[name].id].append(latest[name].robot_id)
+        listed = all(members(name) and members(name)[0] == teams[latest[name].id] for name in names)
+        return listed and len(teams) == 5 and min(teams) >= 0
+
+    observer.until(five_teams_list_their_members)
 
 
 def test_with_no_robot_to_answer_the_exit_code_is_one(csclust):
