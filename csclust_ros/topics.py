@@ -12,6 +12,7 @@ GOLD_CLIENT_NAME, GOLD_AGGREGATOR_NAME = "gold_client", "gold_aggregator"
 DIAGNOSTICS = "/diagnostics"
 DIAGNOSTICS_TYPE = "diagnostic_msgs/msg/DiagnosticArray"
 DIAGNOSTIC_PREFIX, GOLD_PREFIX = "csclust: ", "gold: "
+MAX_DOMAIN_ID = 232  # above it, DDS runs out of UDP ports
 # A demo has a domain, names and a fleet of its own, so that it cannot reach a real robot.
 DEMO_DOMAIN_ID, DEMO_NAME = "87", "demo"
 POSE_TYPES = (

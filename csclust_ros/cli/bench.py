@@ -22,15 +22,15 @@ PARTS = (
     *("coalitions", "rounds", "teams", "work", "wire", "cost", "robot", "live"),
     *("fleets", "networks", "changes", "data"),
 )
-NEEDS = {"data": "data", "real": "data", "work": "data"}
+NEED_DATA = ("data", "real", "work")
 
 
 def bench(options: Namespace) -> None:
     for name in options.parts:
         if name not in PARTS:
             raise InputError(f"there is no part {name!r}; they are {', '.join(PARTS)}")
-        if lacking := _lacking(name, options):
-            raise InputError(f"the part {name} needs {lacking}")
+        if name in NEED_DATA and not options.data:
+            raise InputError(f"the part {name} needs --data")
     if options.data and not options.data.is_dir():
         raise InputError(f"--data {options.data} is not a folder")
 
@@ -39,8 +39,8 @@ def bench(options: Namespace) -> None:
         others = ", ".join(name for name in PARTS if name not in QUICK)
         print(f"A quick run leaves out these parts unless they are named: {others}.\n")
     for name in dict.fromkeys(options.parts or (QUICK if options.quick else PARTS)):
-        if lacking := _lacking(name, options):
-            print(f"## {name}\n\nSkipped: it needs {lacking}.\n")
+        if name in NEED_DATA and not options.data:
+            print(f"## {name}\n\nSkipped: it needs --data.\n")
             continue
         results = _results(name, inputs, named=bool(options.parts))
         if options.out is None:
@@ -49,10 +49,6 @@ def bench(options: Namespace) -> None:
             # Part by part, so that a run that is stopped keeps the parts it has finished.
             with staged(options.out) as folder:
                 report.write(folder, name, _show(name, results))
-
-
-def _lacking(name: str, options: Namespace) -> str:
-    return f"--{NEEDS[name]}" if name in NEEDS and not getattr(options, NEEDS[name]) else ""
 
 
 def _results(name: str, inputs: Bench, named: bool) -> Iterator[Result]:

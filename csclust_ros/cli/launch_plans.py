@@ -300,10 +300,10 @@ def _isolation(values: Values) -> dict[str, str]:
 
 
 def _recorder(values: Values, environment: dict[str, str]) -> list[Process]:
+    if not values["record"]:
+        return []
     words = ["record", os.path.abspath(values["record"])]
-    return [Process(words, values["namespace"], _ros_args(values), environment)] * bool(
-        values["record"]
-    )
+    return [Process(words, values["namespace"], _ros_args(values), environment)]
 
 
 def _viewer(values: Values, environment: dict[str, str], gold: bool = False) -> list[Process]:

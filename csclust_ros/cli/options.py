@@ -9,7 +9,7 @@ from csclust_ros import __version__
 from csclust_ros.cli.parser import Parser
 from csclust_ros.gold.settings import AGGREGATOR_NODE, CLIENT, CLIENT_NODE, SERVER, GoldSettings
 from csclust_ros.settings import MAX_CLUSTERS, MAX_ROBOTS, RobotSettings, Settings
-from csclust_ros.topics import DEMO_DOMAIN_ID
+from csclust_ros.topics import DEMO_DOMAIN_ID, MAX_DOMAIN_ID
 
 MAX_ROUNDS = 1_000_000
 
@@ -186,7 +186,7 @@ def add_demo_options(parser: Parser) -> list[argparse.Action]:
         add_number("--port", 8080, (0, 65535), "P", "Of that page."),
         add("--record", type=Path, metavar="DIR", help="Record the run as a bag."),
         add_number("--speed", 1.0, (0.1, 100), "M/S", "Of every robot."),
-        add_number("--domain-id", int(DEMO_DOMAIN_ID), (0, 232), "N", "The DDS domain."),
+        add_number("--domain-id", int(DEMO_DOMAIN_ID), (0, MAX_DOMAIN_ID), "N", "The DDS domain."),
     ]
 
 

@@ -19,10 +19,8 @@ NO_ANSWER = 1
 
 
 def order(options: Namespace) -> int:
-    request, fleet = (
-        _request(options),
-        Settings(**given_settings(options, Settings, ["fleet"])).fleet,
-    )
+    request = _request(options)
+    fleet = Settings(**given_settings(options, Settings, ["fleet"])).fleet
     with ros_running(options) as context:
         from csclust_ros.msg import Receipt
         from csclust_ros.nodes.order_sender import send_orders

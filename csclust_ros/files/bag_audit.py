@@ -139,10 +139,8 @@ class Auditor:
     def _row_fault(self, decision: Any, table: Table, poses: np.ndarray) -> str:
         heard, place = self._recorded.rounds[decision.round], None
         if table.from_roster:
-            sent, places = (
-                heard.estimates.get(decision.robot_id),
-                self._places.get(heard.tables[table]),
-            )
+            sent = heard.estimates.get(decision.robot_id)
+            places = self._places.get(heard.tables[table])
             if not (sent and places):
                 return ""  # the table may bind this robot, and the bag does not show its place
             place = places.get(sent[-1].priority)

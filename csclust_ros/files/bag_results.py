@@ -14,21 +14,20 @@ from csclust_ros.errors import InputError
 from csclust_ros.files.bag_positions import Track
 from csclust_ros.files.bag_reader import Entry
 from csclust_ros.files.bag_rounds import RoundPackets, estimates_of, fleets_of, read_entries
-from csclust_ros.files.grids import GRID_TYPE, read_grid
+from csclust_ros.files.grids import GRID_TYPE, is_map, read_grid
 from csclust_ros.files.results import Results, SavedRound
 from csclust_ros.files.task_list import Site, read_sites
-from csclust_ros.protocol.answer import Status
+from csclust_ros.protocol.answer import NO_POINT, Status
 from csclust_ros.protocol.fleet import Fleet
 from csclust_ros.teams.floor_map import FloorMap
 from csclust_ros.topics import DIAGNOSTICS_TYPE
 
 NEVER = np.iinfo(np.int64).max  # [ns]
-NOWHERE = (np.nan, np.nan)
 
 
 def read_bag_results(path: Path) -> Results:
     """Each round as the fleet stood when the next began. A robot with no pose is at NaN."""
-    entries = read_entries(path)
+    entries = read_entries(path, also=lambda t, kind: kind == DIAGNOSTICS_TYPE or is_map(t, kind))
     *_, recorded = fleets = fleets_of(path, entries, "onnx")
     held = [(number, heard, each.fleet) for each in fleets for number, heard in each.rounds.items()]
     held.sort(key=lambda round: round[1].began)
@@ -111,11 +110,11 @@ def _saved(
         [decision.robot_id for decision in decisions],
         np.array(points),
         np.array([decision.id for decision in decisions]),
-        np.array([(d.centre.x, d.centre.y) if d.id >= 0 else NOWHERE for d in decisions]),
+        np.array([(d.centre.x, d.centre.y) if d.id >= 0 else NO_POINT for d in decisions]),
         sketch,
         spreads,
         {"round": number, "status": {"agreed": agreed}},
-        np.array([goals.get(decision.robot_id) or NOWHERE for decision in decisions]),
+        np.array([goals.get(decision.robot_id) or NO_POINT for decision in decisions]),
         list((staffed | {site.id: site for site in tasks}).values()),
     )
 

@@ -13,10 +13,9 @@ import numpy as np
 from csclust_ros.errors import BadPacket, InputError
 from csclust_ros.files import packets_v1
 from csclust_ros.files.bag_positions import Track, read_tracks
-from csclust_ros.files.bag_reader import Entry, read_bag
+from csclust_ros.files.bag_reader import Entry, Wanted, read_bag
 from csclust_ros.files.bag_topics import is_place_to_go, source_of
 from csclust_ros.files.charters import fleet_of
-from csclust_ros.files.grids import is_map
 from csclust_ros.protocol import packet as packets
 from csclust_ros.protocol.answer import MARGIN
 from csclust_ros.protocol.fleet import Fleet
@@ -24,7 +23,7 @@ from csclust_ros.protocol.packet import Packet
 from csclust_ros.protocol.parts import Assembler
 from csclust_ros.protocol.table import Table
 from csclust_ros.protocol.wire import completed, read_packets
-from csclust_ros.topics import DIAGNOSTICS_TYPE, POSE_TYPES
+from csclust_ros.topics import POSE_TYPES
 
 OURS = PACKET, CHARTER, DECISION = tuple(
     f"csclust_ros/msg/{name}" for name in ("Packet", "Charter", "Coalition")
@@ -108,11 +107,11 @@ def read_fleets(path: Path, decoder: str) -> list[RecordedFleet]:
     return fleets_of(path, read_entries(path), decoder)
 
 
-def read_entries(path: Path) -> defaultdict[str, list[Entry]]:
+def read_entries(path: Path, also: Wanted = lambda *_: False) -> defaultdict[str, list[Entry]]:
     """By type, but poses together. In one pass: opening a bag of many topics takes long."""
     entries: defaultdict[str, list[Entry]] = defaultdict(list)
-    kinds = (*OURS, *POSE_TYPES, DIAGNOSTICS_TYPE)
-    for entry in read_bag(path, lambda topic, kind: kind in kinds or is_map(topic, kind)):
+    kinds = (*OURS, *POSE_TYPES)
+    for entry in read_bag(path, lambda topic, kind: kind in kinds or also(topic, kind)):
         entries["poses" if entry.kind in POSE_TYPES else entry.kind].append(entry)
     return entries
 

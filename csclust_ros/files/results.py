@@ -21,6 +21,7 @@ from csclust_ros.files.task_list import Site, read_sites, sites_of
 from csclust_ros.files.text import MAX_FILE_BYTES
 from csclust_ros.protocol.answer import Status
 from csclust_ros.protocol.arena import Arena
+from csclust_ros.protocol.orders import newest
 from csclust_ros.protocol.table import NO_COALITION
 from csclust_ros.settings import Settings, from_format_1
 from csclust_ros.simulation.playback import RoundResult
@@ -184,7 +185,7 @@ def _curves(result: RoundResult) -> dict[str, list[float]]:
 
 def _work(result: RoundResult) -> dict[str, Any]:
     decided = result.decisions
-    tasks = {"tasks": sites} if (sites := sites_of(decided.newest_orders)) else {}
+    tasks = {"tasks": sites} if (sites := sites_of(newest(decided.orders))) else {}
     return tasks | ({"goals": decided.goals} if any(decided.goals) else {})
 
 

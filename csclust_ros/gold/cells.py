@@ -93,10 +93,8 @@ def _centres(
         seeds.append(int(totals.searchsorted((1 - draw) * totals[-1])))
     centres = points[seeds]
     for _ in range(steps):
-        before, centres = (
-            centres,
-            group_means(points, renumbered(nearest(points, centres)), weights),
-        )
+        before = centres
+        centres = group_means(points, renumbered(nearest(points, centres)), weights)
         if np.array_equal(before, centres):
             break
     return centres

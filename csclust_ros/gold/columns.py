@@ -81,9 +81,8 @@ def order_of(wanted: Sequence[str], held: Sequence[str], holder: str) -> list[in
     lacking = [name for name in wanted if name not in places]
     extra = sorted(places.keys() - set(wanted))
     if lacking or extra:
-        faults = [f"lacks {shown(lacking)}"] * bool(lacking) + [f"adds {shown(extra)}"] * bool(
-            extra
-        )
+        differences = {"lacks": lacking, "adds": extra}
+        faults = [f"{verb} {shown(names)}" for verb, names in differences.items() if names]
         raise InputError(f"{holder} has other columns: it {' and '.join(faults)}")
     return [places[name] for name in wanted]
 

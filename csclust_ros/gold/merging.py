@@ -36,9 +36,8 @@ def ward(pieces: Clusterlets, clusters: np.ndarray | None = None) -> dict[int, n
     apart = 2 * pieces.counts.sum() * pieces.whole().variances.sum()  # more than any merge costs
 
     def costs(one: int, others: np.ndarray) -> np.ndarray:
-        return (groups.steps(one, others) ** 2).sum(axis=1) + apart * (
-            clusters[others] != clusters[one]
-        )
+        elsewhere = clusters[others] != clusters[one]
+        return (groups.steps(one, others) ** 2).sum(axis=1) + apart * elsewhere
 
     return {int(labels.max()) + 1: labels for labels, _ in _merges(groups, costs)}
 

@@ -118,10 +118,8 @@ def _sample(model: Model, metric: np.ndarray, rows: np.ndarray, leaves: np.ndarr
         isotropic = bool(metric[varying].all())
     elif len(varying) < 2:
         column, isotropic = model.factors.argmax(), False
-        axes, points = (
-            [model.columns[column], "row, of all files"],
-            np.c_[rows[chosen, column], chosen],
-        )
+        axes = [model.columns[column], "row, of all files"]
+        points = np.c_[rows[chosen, column], chosen]
     else:
         scaled = model.project(rows[chosen])
         scaled -= scaled.mean(axis=0)

@@ -183,17 +183,14 @@ def _described(
 def _mix(
     lets: Clusterlets, owners: np.ndarray, clusters: int | None, rng: np.random.Generator
 ) -> _Found:
-    pieces = into_pieces(lets, rng)
+    pieces, is_capped = into_pieces(lets, rng), False
     if clusters is None:
         groups, is_capped = separate_groups(lets, pieces)
         if are_blurred_repeats(lets, groups, rng):
             groups, is_capped = groups_of(lets.merged(groups).means, rng)[groups], False
         fit = fit_mixture(lets, owners, groups, one_size=False)
     else:
-        fit, is_capped = (
-            _best_fit(lets, owners, pieces, min(clusters, pieces.max() + 1), rng),
-            False,
-        )
+        fit = _best_fit(lets, owners, pieces, min(clusters, pieces.max() + 1), rng)
     used, labels = np.unique(fit.labels, return_inverse=True)
 
     _, firsts, pieces = np.unique(
@@ -237,11 +234,8 @@ def _best_fit(
 
     alike = max((fit_mixture(lets, owners, start, one_size=True) for start in starts), key=merit)
     free = (fit_mixture(lets, owners, start, one_size=False) for start in starts)
-    fitting = [
-        fit
-        for fit in free
-        if between(fit) >= AS_FAR_APART * between(alike) or are_apart(lets, renumbered(fit.labels))
-    ]
+    enough = AS_FAR_APART * between(alike)
+    fitting = [f for f in free if between(f) >= enough or are_apart(lets, renumbered(f.labels))]
     return max([alike, *fitting], key=merit)
 
 

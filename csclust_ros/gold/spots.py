@@ -85,16 +85,9 @@ def find_spots(points: np.ndarray, radius: float) -> np.ndarray | None:
     return renumbered(KDTree(centres).query(points)[1])
 
 
-def are_repeats(
-    centres: np.ndarray, radius: float, rng: np.random.Generator, are_merged: bool = False
-) -> bool:
+def are_repeats(centres: np.ndarray, radius: float, rng: np.random.Generator) -> bool:
     """Whether spots at these centres (m, d) are a sample of larger clusters, and not objects."""
-    centres = centres[:, np.ptp(centres, axis=0) > 2 * radius]
-    if len(centres) < MANY_SPOTS or not centres.size:
-        return False
-    if keep_their_distance(centres, np.inf if are_merged else radius):
-        return False
-    return is_uneven(centres) or _lie_in_groups(centres, rng)
+    return _are_a_sample(_wider_than(centres, radius), radius, rng)
 
 
 def are_blurred_repeats(lets: Clusterlets, groups: np.ndarray, rng: np.random.Generator) -> bool:
@@ -105,10 +98,21 @@ def are_blurred_repeats(lets: Clusterlets, groups: np.ndarray, rng: np.random.Ge
     if len(found := lets.merged(groups)) < MANY_SPOTS:
         return False
     small, middle, large = np.quantile(found.variances.sum(axis=1), (0.1, 0.5, 0.9)) ** 0.5
-    if are_repeats(found.means, SPOT_RADII * middle, rng, are_merged=True):
+    if _are_a_sample(_wider_than(found.means, SPOT_RADII * middle), np.inf, rng):
         return True
     are_objects = large < UNLIKE * small or are_apart(lets, groups)
     return not are_objects and _lie_in_groups(found.means, rng)
+
+
+def _wider_than(centres: np.ndarray, radius: float) -> np.ndarray:
+    """The columns in which spots of this radius differ."""
+    return centres[:, np.ptp(centres, axis=0) > 2 * radius]
+
+
+def _are_a_sample(centres: np.ndarray, merged_within: float, rng: np.random.Generator) -> bool:
+    if len(centres) < MANY_SPOTS or not centres.size or keep_their_distance(centres, merged_within):
+        return False
+    return is_uneven(centres) or _lie_in_groups(centres, rng)
 
 
 def _lie_in_groups(centres: np.ndarray, rng: np.random.Generator) -> bool:

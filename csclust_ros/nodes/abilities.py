@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from rclpy.node import Node
 
-from csclust_ros.nodes.runtime import MatchingInbox
+from csclust_ros.nodes.matching_inbox import MatchingInbox
 from csclust_ros.protocol.member import Member
 from csclust_ros.settings import RobotSettings
 
@@ -14,7 +14,7 @@ _SKILLS = RobotSettings.specs()["skills"]
 class Abilities:
     def __init__(self, node: Node) -> None:
         self._node, self._charging = node, False
-        self._battery = MatchingInbox(node, "sensor_msgs.msg", "BatteryState", "battery_state")
+        self._battery = MatchingInbox(node, "battery_state", ["sensor_msgs/msg/BatteryState"])
 
     @property
     def absence(self) -> str:

@@ -7,9 +7,10 @@ from concurrent.futures import Executor, Future
 from rclpy.node import Node
 
 from csclust_ros.errors import InputError
-from csclust_ros.files.grids import is_map, read_grid
+from csclust_ros.files.grids import GRID_TYPE, is_map, read_grid
 from csclust_ros.files.setting_up import given_grids
-from csclust_ros.nodes.runtime import MatchingInbox, resolved
+from csclust_ros.nodes.matching_inbox import MatchingInbox, first_offered
+from csclust_ros.nodes.runtime import resolved
 from csclust_ros.settings import NO_TOPIC, RobotSettings
 from csclust_ros.teams.floor import Floor
 from csclust_ros.teams.floor_map import FloorMap, Occupancy
@@ -80,8 +81,7 @@ class _Grid:
         names = [] if off else [usual, f"/{usual}"] if name == "auto" else [name]
         by_topic = {resolved(node, setting, name): name for name in names}
         self.inboxes = [
-            MatchingInbox(node, "nav_msgs.msg", "OccupancyGrid", name, raw=True)
-            for name in by_topic.values()
+            MatchingInbox(node, name, [GRID_TYPE], raw=True) for name in by_topic.values()
         ]
 
     @property
@@ -90,25 +90,15 @@ class _Grid:
 
     def update(self) -> bool:
         """Whether the grid has changed. One that is only sent again costs a comparison."""
-        for place, inbox in enumerate(self.inboxes):
-            inbox.survey()
-            if inbox.is_offered:
-                while len(self.inboxes) > place + 1:
-                    self.inboxes.pop().close()
-                return self._take(inbox)
-        return False
-
-    def _take(self, inbox: MatchingInbox) -> bool:
-        for data in inbox.take()[-1:]:
-            try:
-                grid, self.problem = read_grid(data, self._frame), ""
-            except InputError as error:
-                self.problem = f"refusing the map on {inbox.topic}: {error}"
-                break
-            if grid != self.grid:
-                self.grid = grid
-                return True
-        return False
+        inbox = first_offered(self.inboxes)
+        if inbox is None or not (messages := inbox.take()):
+            return False
+        before = self.grid
+        try:
+            self.grid, self.problem = read_grid(messages[-1], self._frame), ""
+        except InputError as error:
+            self.problem = f"refusing the map on {inbox.topic}: {error}"
+        return self.grid != before
 
 
 class AnyMap:
@@ -122,7 +112,7 @@ class AnyMap:
     def survey(self, topics: list[tuple[str, list[str]]]) -> None:
         maps = [name for name, kinds in topics if is_map(name, kinds[0])]
         for name in sorted(maps, key=len) if self._inbox is None else ():
-            inbox = MatchingInbox(self._node, "nav_msgs.msg", "OccupancyGrid", name, raw=True)
+            inbox = MatchingInbox(self._node, name, [GRID_TYPE], raw=True)
             inbox.survey()
             if inbox.is_offered:
                 self.topic, self._inbox = name, inbox

@@ -165,9 +165,7 @@ class ActionNavigator(Navigator):
             self._refusal = f"{NAVIGATOR} refused the goal: it may not be active yet"
 
     def _on_result(self, key: bytes, result: Any) -> None:
-        code, text = (
-            getattr(result, "error_code", 0),
-            getattr(result, "error_msg", ""),
-        )  # not Humble
+        code = getattr(result, "error_code", 0)  # Humble has neither
+        text = getattr(result, "error_msg", "")
         if key == self._goal and (code or text):
             self._reason = f" with error {code} {text}".rstrip()

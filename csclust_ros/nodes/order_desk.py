@@ -41,6 +41,7 @@ class OrderDesk:
         self._taken: deque[int] = deque(maxlen=REMEMBERED_IDS)
         self._awaited: int | None = None  # the id of orders that no table has followed yet
         self._gold: Inbox | None = None
+        self._gold_fault = ""  # of its last result
         self._sites: list[tuple[int, Point]] = []
         self._sites_in = -1  # the version of the orders that had those sites
 
@@ -95,25 +96,24 @@ class OrderDesk:
 
     def _follow_gold(self, robot: Robot) -> str:
         self._gold = self._gold or Inbox(self._node, msg.GoldResult, self._gold_topic, qos.LATCHED)
-        frame, problem = robot.fleet.settings.frame.lstrip("/"), self.problem
+        frame = robot.fleet.settings.frame.lstrip("/")
         # An empty result comes from an aggregator that has restarted, and is no news of the world.
         for result in (result for result in self._gold.take() if result.ids):
             try:
                 if result.header.frame_id.lstrip("/") != frame:
                     raise InputError(f"GOLD's clusters are not in the frame {frame!r}")
                 self._sites = gold_sites(result.ids, result.columns, result.centres)
-                self._sites_in, problem = -1, ""
+                self._sites_in, self._gold_fault = -1, ""
             except InputError as error:
-                problem = str(error)
+                self._gold_fault = str(error)
         # Waiting for a table first keeps robots with different results from overruling each other.
         if self._sites and self._sites_in != robot.orders.version and _acts_on_its_orders(robot):
             revised = with_gold(robot.orders, self._sites, robot.fleet)
             self._sites_in = revised.version if revised is robot.orders else -1
             robot.orders = revised
         if self._sites or robot.orders.found:
-            problem = "" if problem.startswith(("waiting", "only")) else problem
-            return problem or sites_left_out(robot.orders, len(self._sites))
-        return problem or f"waiting for GOLD's clusters on {self._gold_topic}"
+            return self._gold_fault or sites_left_out(robot.orders, len(self._sites))
+        return self._gold_fault or f"waiting for GOLD's clusters on {self._gold_topic}"
 
 
 def _acts_on_its_orders(robot: Robot) -> bool:

@@ -7,25 +7,20 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from geometry_msgs.msg import PoseStamped, PoseWithCovarianceStamped
-from nav_msgs.msg import Odometry
 from rclpy.node import Node
 from rclpy.time import Time
-from std_msgs.msg import Float64MultiArray
 
 from csclust_ros.errors import InputError
 from csclust_ros.files.geography import fix_degrees
 from csclust_ros.files.projection import Projection, axis_places
 from csclust_ros.files.spaces import Space
+from csclust_ros.nodes.matching_inbox import first_offered
 from csclust_ros.nodes.pose_topic import PoseTopic
 from csclust_ros.nodes.transforms import TF_TOPICS, Transforms
 from csclust_ros.settings import MAX_COORDINATE, RobotSettings, words
 from csclust_ros.topics import FIX_TYPE, POSE_TYPES
 
-POSE_CLASSES = dict(
-    zip(POSE_TYPES, (PoseWithCovarianceStamped, PoseStamped, Odometry), strict=True)
-)
-STATE_CLASSES = {"std_msgs/msg/Float64MultiArray": Float64MultiArray}
+STATE_TYPE = "std_msgs/msg/Float64MultiArray"
 USUAL_POSES = ("amcl_pose", "pose")  # AMCL's and slam_toolbox's
 USUAL_FIXES = ("fix", "gps/fix")
 
@@ -108,43 +103,36 @@ class PoseSource:
 
 class TopicPose(PoseSource):
     content, setting, usual = "pose", "pose_topic", USUAL_POSES
+    types: Sequence[str] = POSE_TYPES
 
     def __init__(self, node: Node, settings: RobotSettings, space: Space) -> None:
         super().__init__(settings, space)
         given = getattr(settings, self.setting)
         names = self.usual if given == "auto" else words(given) or [given]
-        self._topics = [
-            PoseTopic(node, self.setting, name, self._classes(), settings.pose_qos)
-            for name in names
+        self._inboxes = [
+            PoseTopic(node, self.setting, name, self.types, settings.pose_qos) for name in names
         ]
 
     @property
     def problem(self) -> str:
-        return next(filter(None, (topic.problem for topic in self._topics)), super().problem)
+        return next(filter(None, (inbox.problem for inbox in self._inboxes)), super().problem)
 
     @property
     def inputs(self) -> dict[str, Any]:
-        return {topic.name: topic.kind for topic in self._topics if topic.is_offered}
+        return {inbox.topic: inbox.kind for inbox in self._inboxes if inbox.is_offered}
 
     def described(self) -> dict[str, Any]:
-        return super().described() | {self.setting: " ".join(t.name for t in self._topics)}
+        return super().described() | {self.setting: " ".join(i.topic for i in self._inboxes)}
 
     def survey(self) -> None:
-        """Once a topic has had a publisher, those after it are given up."""
-        for place, topic in enumerate(self._topics):
-            topic.survey()
-            while topic.is_offered and len(self._topics) > place + 1:
-                self._topics.pop().close()
+        first_offered(self._inboxes)
 
     @property
     def _awaited(self) -> str:
-        return f"a {self.content} on {' or '.join(topic.name for topic in self._topics)}"
-
-    def _classes(self) -> dict[str, Any]:
-        return POSE_CLASSES
+        return f"a {self.content} on {' or '.join(inbox.topic for inbox in self._inboxes)}"
 
     def _read(self) -> np.ndarray | None:
-        messages = next(filter(None, (topic.take() for topic in self._topics)), None)
+        messages = next(filter(None, (inbox.take() for inbox in self._inboxes)), None)
         return self._values(messages) if messages else None
 
     def _values(self, messages: list[Any]) -> np.ndarray:
@@ -160,12 +148,7 @@ class TopicPose(PoseSource):
 
 
 class TopicFix(TopicPose):
-    content, usual = "fix", USUAL_FIXES
-
-    def _classes(self) -> dict[str, Any]:
-        from sensor_msgs.msg import NavSatFix
-
-        return {FIX_TYPE: NavSatFix}
+    content, usual, types = "fix", USUAL_FIXES, (FIX_TYPE,)
 
     def _values(self, messages: list[Any]) -> np.ndarray:
         if (degrees := fix_degrees(_newest(messages))) is None:
@@ -174,14 +157,11 @@ class TopicFix(TopicPose):
 
 
 class TopicState(TopicPose):
-    content, setting = "state", "state_topic"
+    content, setting, types = "state", "state_topic", (STATE_TYPE,)
 
     def __init__(self, node: Node, settings: RobotSettings, projection: Projection) -> None:
         super().__init__(node, settings, projection)
         self._count = len(projection.columns)
-
-    def _classes(self) -> dict[str, Any]:
-        return STATE_CLASSES
 
     def _values(self, messages: list[Any]) -> np.ndarray:
         state = np.array(messages[-1].data[messages[-1].layout.data_offset :])

@@ -23,6 +23,11 @@ def matching(offered: QoSProfile) -> str:
     return "latched" if offered.durability == DurabilityPolicy.TRANSIENT_LOCAL else "reliable"
 
 
+def weakness(name: str) -> int:
+    """Of a key in BY_NAME. A profile hears publishers that are as weak as itself, or less."""
+    return list(BY_NAME).index(name)
+
+
 def deep(profile: QoSProfile, depth: int) -> QoSProfile:
     return QoSProfile(depth=depth, reliability=profile.reliability, durability=profile.durability)
 

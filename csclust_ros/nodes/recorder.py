@@ -94,7 +94,7 @@ class RecorderNode(Node):
         if kind is msg.Orders and topic.endswith("/orders"):
             profiles.add("reliable")
         if profiles:
-            profile = max(profiles, key=list(qos.BY_NAME).index)  # the weakest hears them all
+            profile = max(profiles, key=qos.weakness)  # the weakest hears them all
             inbox = Inbox(self, kind, topic, qos.deep(qos.BY_NAME[profile], qos.MAX_QUEUE), True)
             package = kind.__module__.partition(".")[0]
             self._inboxes[topic] = inbox, f"{package}/msg/{kind.__name__}", profile

@@ -6,7 +6,6 @@ import os
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from importlib import import_module
 from typing import Any
 
 import rclpy
@@ -18,14 +17,13 @@ from rclpy.qos import QoSProfile
 from rclpy.signals import SignalHandlerOptions
 
 from csclust_ros.errors import InputError
-from csclust_ros.nodes.qos import BY_NAME, matching
+from csclust_ros.topics import MAX_DOMAIN_ID
 
 try:
     from rclpy import event_handler as events
 except ImportError:  # Humble
     from rclpy import qos_event as events
 
-MAX_DOMAIN_ID = 232
 NO_EVENTS = events.PublisherEventCallbacks(use_default_callbacks=False)
 
 
@@ -58,33 +56,6 @@ class Inbox:
 
     def close(self) -> None:
         self._node.destroy_subscription(self._subscription)
-
-
-class MatchingInbox:
-    """Once there is a publisher, it loads the type and subscribes with a QoS that hears it."""
-
-    def __init__(self, node: Node, module: str, kind: str, name: str, raw: bool = False) -> None:
-        self._node, self._module, self._kind, self._name, self._raw = node, module, kind, name, raw
-        self.topic: str = node.resolve_topic_name(name)
-        self.is_offered = False
-        self._inboxes: dict[str, Inbox] = {}
-
-    def survey(self) -> None:
-        publishers = self._node.get_publishers_info_by_topic(self.topic)
-        fitting = [p for p in publishers if p.topic_type.endswith(f"/{self._kind}")]
-        self.is_offered = bool(fitting)
-        for profile in {matching(p.qos_profile) for p in fitting} - self._inboxes.keys():
-            kind = getattr(import_module(self._module), self._kind)
-            self._inboxes[profile] = Inbox(
-                self._node, kind, self._name, BY_NAME[profile], self._raw
-            )
-
-    def take(self) -> list[Any]:
-        return [message for inbox in self._inboxes.values() for message in inbox.take()]
-
-    def close(self) -> None:
-        while self._inboxes:
-            self._inboxes.popitem()[1].close()
 
 
 def resolved(node: Node, setting: str, name: str) -> str:

@@ -25,6 +25,7 @@ from csclust_ros.files.task_list import sites_of
 from csclust_ros.nodes import messages, qos
 from csclust_ros.nodes.order_desk import OrderDesk
 from csclust_ros.nodes.runtime import NO_EVENTS, Inbox, executor_for, seconds
+from csclust_ros.protocol.orders import newest
 from csclust_ros.protocol.robot import Robot, State
 from csclust_ros.simulation.host import SLICES
 from csclust_ros.simulation.playback import RoundResult
@@ -36,6 +37,7 @@ from csclust_ros.topics import DIAGNOSTICS, DIAGNOSTICS_TYPE, NODE_NAME, namespa
 DISCOVERY_SECONDS = 4.0
 RECORDED = (
     ("orders", "Orders", "reliable"),
+    ("orders_taken", "Orders", "latched"),
     ("receipts", "Receipt", "reliable"),
     ("gold/result", "GoldResult", "latched"),
 )
@@ -139,10 +141,8 @@ class Swarm:
         decisions = messages.each_coalition(header, names, result.decisions)
         for row, position, decision in zip(rows, result.frame.points, decisions, strict=True):
             if self._bag:  # true positions go into the bag alone, never onto the network
-                topic, pose = (
-                    f"{self._namespaces[row]}/pose",
-                    messages.pose_stamped(header, position),
-                )
+                topic = f"{self._namespaces[row]}/pose"
+                pose = messages.pose_stamped(header, position)
                 self._record(topic, "geometry_msgs/msg/PoseStamped", "reliable", pose, header)
             self._announce(row, decision, header)
             self._list_members(row, decision.id, header)
@@ -207,8 +207,7 @@ class Swarm:
             values["problems"] = json.dumps(problems)
             level = DiagnosticStatus.WARN if problems else DiagnosticStatus.OK
             summary = headline(last) if last else "in its first round"
-            newest = max((robot.orders for robot in self._robots), key=lambda orders: orders.stamp)
-            values["tasks"] = json.dumps(sites_of(newest))
+            values["tasks"] = json.dumps(sites_of(newest(robot.orders for robot in self._robots)))
             report = messages.diagnostics(header, name, level, summary, values)
             self._diagnostics.publish(report)
             self._record(DIAGNOSTICS, DIAGNOSTICS_TYPE, "reliable", report)

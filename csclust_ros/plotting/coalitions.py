@@ -90,10 +90,8 @@ def draw_centres(
 
 
 def _summary(view: View, saved: SavedRound, coalitions: int) -> str:
-    summary, own = (
-        counted(len(saved.ids), "robot"),
-        len(saved.ids) - saved.report["status"]["agreed"],
-    )
+    summary = counted(len(saved.ids), "robot")
+    own = len(saved.ids) - saved.report["status"]["agreed"]
     summary += f", {own:,} with their own ids" if own else f" in {counted(coalitions, 'coalition')}"
     unplaced = int(np.isnan(saved.points[:, 0]).sum())
     outside = int((~view.arena.contains(saved.points)).sum()) - unplaced

@@ -24,10 +24,8 @@ def draw_work(axes: Axes, view: View, rounds: Sequence[SavedRound]) -> None:
         _draw_tracks(axes, view, rounds)
     if saved.goals is not None:
         has_goal = ~np.isnan(saved.goals[:, 0])
-        (x, y), shades = (
-            saved.goals[has_goal].T,
-            colours(saved.coalition[has_goal], saved.tasks).tolist(),
-        )
+        x, y = saved.goals[has_goal].T
+        shades = colours(saved.coalition[has_goal], saved.tasks).tolist()
         area = 70 if len(saved.ids) <= MAX_TRACKED else 4
         axes.scatter(x, y, area, "none", edgecolors=shades, lw=0.8, zorder=2.6)
     for task in saved.tasks:

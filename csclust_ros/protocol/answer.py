@@ -35,7 +35,7 @@ from csclust_ros.protocol.table import (
 MARGIN = 0.5  # [least moves] by which another centre must be nearer before a robot changes over
 LAPSED = 2  # [rounds] without a table; on lossy links any robot may miss one
 NO_ONE: frozenset[int] = frozenset()
-NO_CENTRE = (math.nan, math.nan)
+NO_POINT = (math.nan, math.nan)
 
 
 class Status(IntEnum):
@@ -76,7 +76,7 @@ class Decision(NamedTuple):
 
     @property
     def centre(self) -> Point:
-        return self.table.rows[self.row].centre if self.table and self.row != FREE else NO_CENTRE
+        return self.table.rows[self.row].centre if self.table and self.row != FREE else NO_POINT
 
     @property
     def share(self) -> float:

@@ -22,9 +22,7 @@ class Member:
         self.forget()
 
     def forget(self) -> None:
-        self._kept: Decision | None = (
-            None  # from its last table in company: a lone one binds no one
-        )
+        self._kept: Decision | None = None  # its last in company: a lone table binds no one
         self._calm_since, self._settled, self._leaving = 0, False, False
 
     def leave_goal(self) -> None:

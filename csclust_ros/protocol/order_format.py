@@ -139,9 +139,8 @@ def _needs(what: str, value: Any) -> Needs:
         raise InputError(f"{what} must give a number for each skill, as in {{lifter: 1}}")
     needs = []
     for skill, count in value.items():
-        if not (type(skill) is str and _is_line(skill, MAX_SKILL_BYTES)) or words(skill) != (
-            skill,
-        ):
+        is_text = type(skill) is str and _is_line(skill, MAX_SKILL_BYTES)
+        if not (is_text and words(skill) == (skill,)):
             raise InputError(
                 f"{what}: {skill!r:.50} is no skill: "
                 f"it must be one word of at most {MAX_SKILL_BYTES} bytes"

@@ -118,3 +118,7 @@ class Orders:
 
 
 NO_ORDERS = Orders()
+
+
+def newest(orders: Iterable[Orders]) -> Orders:
+    return max(orders, key=lambda each: each.stamp)

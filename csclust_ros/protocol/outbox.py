@@ -102,10 +102,8 @@ class Outbox:
         # Without a roster, an entry still shows a leader that has just booted where an id belongs.
         has_id = round.own.coalition >= 0 and not (packet.sketch or round.fleet.as_published)
         if round.plan is Plan.ROSTER or has_id:
-            packet.relayed, packet.asked = (
-                {round.own.priority: self._shown(round.own)},
-                round.source,
-            )
+            packet.relayed = {round.own.priority: self._shown(round.own)}
+            packet.asked = round.source
         return packet
 
     def _next_part(self) -> Part | None:

@@ -232,9 +232,8 @@ def _items(data: bytes, at: int, most: int, form: struct.Struct) -> tuple[list[t
     if data.startswith(_ABSENT, at):
         return [], at + _COUNT.size
     count, at = _count(data, at, most)
-    return [
-        form.unpack_from(data, at + n * form.size) for n in range(count)
-    ], at + count * form.size
+    end = at + count * form.size
+    return [form.unpack_from(data, start) for start in range(at, end, form.size)], end
 
 
 def _with(data: bytes, items: list[bytes]) -> bytes:

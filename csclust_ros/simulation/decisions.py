@@ -11,7 +11,7 @@ import numpy as np
 from csclust_ros.protocol.answer import Status
 from csclust_ros.protocol.arena import Point
 from csclust_ros.protocol.fleet import Fleet
-from csclust_ros.protocol.orders import Orders
+from csclust_ros.protocol.orders import Orders, newest
 from csclust_ros.protocol.robot import Robot
 from csclust_ros.protocol.shortfalls import shortfalls
 from csclust_ros.protocol.table import NO_COALITION, Table
@@ -51,15 +51,11 @@ class Decisions:
         """Each robot's task, or empty."""
         return list(map(Orders.task_name, self.orders, self.coalition.tolist()))
 
-    @property
-    def newest_orders(self) -> Orders:
-        return max(self.orders, key=lambda orders: orders.stamp)
-
     def unstaffed(self) -> list[str]:
         """The tasks of the newest orders that no robot works on."""
-        newest = self.newest_orders
-        staffed = set(self.tasks) if newest.has_tasks else set()
-        return [task.name for task in newest.task_by_id.values() if task.name not in staffed]
+        orders = newest(self.orders)
+        staffed = set(self.tasks) if orders.has_tasks else set()
+        return [task.name for task in orders.task_by_id.values() if task.name not in staffed]
 
     def parts(self) -> list[np.ndarray]:
         """The indices of the robots that act on each agreed table, or alone, the most first."""

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import math
 
+from csclust_ros.protocol.arena import Point
+
 MAX_RETRY_SECONDS = 60.0
-Point = tuple[float, float]
+LEAST_PROGRESS = 0.1  # [m] more than a pose at rest wavers by
 
 
 class Dispatch:
@@ -18,7 +20,7 @@ class Dispatch:
 
     def is_due(self, goal: Point, position: Point, pursued: bool, now: float) -> bool:
         """Whether to send `goal` now. `pursued` is whether the navigator says it has it in hand."""
-        moved = math.dist(position, self._last_position) > 0.1
+        moved = math.dist(position, self._last_position) > LEAST_PROGRESS
         if moved:
             self._last_position = position
         if moved or pursued:

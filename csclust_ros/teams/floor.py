@@ -121,10 +121,8 @@ class Floor(OpenFloor):
             count = min(NEAR_NODES, len(self._nodes))
             near = self._tree.query(points[astray], range(1, count + 1))[1]
             free = self.is_free(points[astray])
-            starts, ends = (
-                points[astray[free]].repeat(count, axis=0),
-                self._nodes[near[free].ravel()],
-            )
+            starts = points[astray[free]].repeat(count, axis=0)
+            ends = self._nodes[near[free].ravel()]
             seen = np.ones(near.shape, bool)
             seen[free] = self.map.all_along(self.map.free, starts, ends).reshape(-1, count)
             first_seen = near[np.arange(len(near)), seen.argmax(axis=1)]

@@ -17,7 +17,7 @@ from csclust_ros.protocol.table import Table
 from csclust_ros.settings import MAX_CLUSTERS
 from csclust_ros.teams.floor import Floor
 
-GOLD_PREFIX = "gold_"
+GOLD_TASK_PREFIX = "gold_"
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -98,7 +98,7 @@ def with_gold(orders: Orders, clusters: Iterable[tuple[int, Point]], fleet: Flee
     """
     earlier, found = {task.name: task.at for task in orders.found}, []
     for number, centre in clusters:
-        name, point = f"{GOLD_PREFIX}{number}", np.array([centre], float)
+        name, point = f"{GOLD_TASK_PREFIX}{number}", np.array([centre], float)
         if fleet.arena.contains(point)[0]:
             if isinstance(fleet.floor, Floor):
                 point = fleet.floor.nearest_free(point)

@@ -251,10 +251,8 @@ def test_a_window_of_repeats_and_two_clients_with_one_id(observer, node):
 
     from csclust_ros.nodes.qos import LATCHED
 
-    said, results = (
-        observer.summaries(),
-        observer.collect(GoldResult, "/csclust/gold/result", LATCHED),
-    )
+    said = observer.summaries()
+    results = observer.collect(GoldResult, "/csclust/gold/result", LATCHED)
     node("gold-aggregator")
     node("gold-client", "--window", "5000", "--client-id", "twin", namespace="a")
     publishers = [observer.node.create_publisher(PoseArray, f"/{n}/observations", 10) for n in "ab"]

@@ -84,10 +84,8 @@ def test_what_gold_sees_becomes_a_task_and_the_map_topic_gives_the_walls(observe
     start("gold-client", "--client-id", "c")
     seen = observer.node.create_publisher(PoseArray, "/observations", LATCHED)
     seen.publish(poses(around((17, 5, 0))))
-    latest, goals = (
-        observer.coalitions("r0", "r1"),
-        observer.collect(PoseStamped, "/r1/goal_pose", 9),
-    )
+    latest = observer.coalitions("r0", "r1")
+    goals = observer.collect(PoseStamped, "/r1/goal_pose", 9)
     orders = observer.node.create_publisher(Orders, "/csclust/orders", 1)
     observer.until(lambda: orders.get_subscription_count() == 2)
     observer.until_grouped(latest, ["r0"], ["r1"])

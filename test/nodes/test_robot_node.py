@@ -97,10 +97,12 @@ def test_markers_show_the_blurred_point_unless_exact_ones_are_asked_for(observer
 )
 @pytest.mark.slow
 def test_any_pose_type_and_qos_and_a_pose_that_expires(observer, robot, kind, profile):
-    from csclust_ros.nodes.poses import POSE_CLASSES
+    from geometry_msgs import msg as geometry_msgs
+    from nav_msgs import msg as nav_msgs
+
     from csclust_ros.nodes.qos import BY_NAME
 
-    (message,) = [made() for made in POSE_CLASSES.values() if made.__name__ == kind]
+    message = getattr(nav_msgs if kind == "Odometry" else geometry_msgs, kind)()
     message.header.frame_id, getattr(message.pose, "pose", message.pose).position.x = "map", 4.0
     robot("r0", pose_topic="where", blur="0.0", pose_timeout=1)
     latest = observer.coalitions("r0")
@@ -173,12 +175,10 @@ def test_a_map_file_and_the_map_topic_give_one_arena(observer, robot, tmp_path):
     observer.pose("r1", 4, 2)
     observer.until(lambda: "waiting for a map on /r1/map" in waiting.log())
     grid = OccupancyGrid(data=[0] * 66600)
-    grid.header.frame_id, grid.info.width, grid.info.height, grid.info.resolution = (
-        "map",
-        333,
-        200,
-        0.03,
-    )
+    grid.header.frame_id = "map"
+    grid.info.width = 333
+    grid.info.height = 200
+    grid.info.resolution = 0.03
     grid.info.origin.position.x, grid.info.origin.position.y = -5.1, -3.0
     observer.node.create_publisher(OccupancyGrid, "/r1/map", LATCHED).publish(grid)
     observer.until_grouped(observer.coalitions("r0", "r1"), ["r0"], ["r1"])
@@ -217,10 +217,8 @@ def test_simulated_time_pauses_and_jumps_back(observer, robot):
     processes = [robot(name, use_sim_time=True, pose_timeout=60) for name in ("r0", "r1")]
     observer.pose("r0", -5, 0)
     observer.pose("r1", 5, 0)
-    latest, publisher = (
-        observer.coalitions("r0", "r1"),
-        observer.node.create_publisher(Clock, "/clock", 1),
-    )
+    latest = observer.coalitions("r0", "r1")
+    publisher = observer.node.create_publisher(Clock, "/clock", 1)
     now = [1000.0]
 
     def tick():

@@ -75,10 +75,8 @@ def test_tasks_and_travel_are_those_of_brute_force(seed, tasks, skills):
         return [n not in chosen for n in range(len(tasks))], travel
 
     decided = Team(points, {"tasks": tasks}, skills, seed, blur=0).agree()
-    ours, possible = (
-        tuple(int(name or -1) for name in decided.tasks),
-        list(staffings(tasks, skills)),
-    )
+    ours = tuple(int(name or -1) for name in decided.tasks)
+    possible = list(staffings(tasks, skills))
     unstaffed, travel = min(map(rank, possible))
     assert ours in possible and rank(ours) == (unstaffed, pytest.approx(travel))
 

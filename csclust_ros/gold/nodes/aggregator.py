@@ -79,11 +79,9 @@ class AggregatorNode(GoldNode):
             self._show()
 
     def error(self) -> str:
-        shared = self._namesakes.found()
-        return (
-            f"two live clients have the id {shown(shared)}, and replace each other's data"
-            * bool(shared)
-        )
+        if shared := self._namesakes.found():
+            return f"two live clients have the id {shown(shared)}, and replace each other's data"
+        return ""
 
     def health(self) -> tuple[str, dict[str, object]]:
         found = len(self._model.counts) if self._model else 0
@@ -94,11 +92,9 @@ class AggregatorNode(GoldNode):
             f"leaving out {shown(self._outvoted)}: other columns than most": self._outvoted,
             self._warning: self._warning,
         }
-        values = {"clients": len(self._used), "clusters": found}
-        return next(filter(problems.get, problems), ""), {
-            **values,
-            "fit_time": f"{self._fit_seconds:.2f}",
-        }
+        took = f"{self._fit_seconds:.2f}"
+        values = {"clients": len(self._used), "clusters": found, "fit_time": took}
+        return next(filter(problems.get, problems), ""), values
 
     def _hear(self, summaries: list[bytes], reminders: list[bytes]) -> None:
         now = seconds(self)
@@ -121,10 +117,8 @@ class AggregatorNode(GoldNode):
             try:
                 message = gold_messages.decoded(data, msg.GoldIds)
                 if message.boot != self.boot and message.revision > self._recalled:
-                    self._memory, self._recalled = (
-                        gold_messages.read_memory(message),
-                        message.revision,
-                    )
+                    self._memory = gold_messages.read_memory(message)
+                    self._recalled = message.revision
                     self._revision = max(self._revision, message.revision)
                     self._note_change()
             except InputError as error:

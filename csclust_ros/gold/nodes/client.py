@@ -166,10 +166,8 @@ class ClientNode(GoldNode):
             try:
                 leaves = client.leaves(self._model)
                 clusters = self._ids[self._model.clusters[leaves]]
-                levels, self._result_problem = (
-                    self._model.levels[:, leaves],
-                    client.advice(self._model),
-                )
+                levels = self._model.levels[:, leaves]
+                self._result_problem = client.advice(self._model)
             except InputError as error:
                 self._result_problem = f"no labels: {error}"
         self._labelled.publish(labelled_cloud(self.header(), points, clusters, levels))
@@ -195,12 +193,12 @@ class Observations:
                 self.problem = f"{self.topic} has type {min(kinds)}, not {' or '.join(KINDS)}"
             return messages
         offered = (qos.matching(p.qos_profile) for p in publishers if p.topic_type == kind)
-        weakness = max(map(list(qos.BY_NAME).index, offered))
+        weakest = max(offered, key=qos.weakness)
         # Never a stronger one again, which would hear a latched message a second time.
-        if kind != self._kind or weakness > self._weakness:
+        if kind != self._kind or qos.weakness(weakest) > self._weakness:
             if self._inbox:
                 self._inbox.close()
-            profile = qos.deep(list(qos.BY_NAME.values())[weakness], self._depth)
+            profile = qos.deep(qos.BY_NAME[weakest], self._depth)
             self._inbox = Inbox(self._node, KINDS[kind], OBSERVATIONS, profile)
-            self._kind, self._weakness = kind, weakness
+            self._kind, self._weakness = kind, qos.weakness(weakest)
         return messages
