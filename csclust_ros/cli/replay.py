@@ -14,6 +14,8 @@ def replay(options: Namespace) -> int:
     for difference in audit.differences:
         print(difference)
     early = f"; {audit.unchecked} more came before the recording" if audit.unchecked else ""
+    if early and audit.has_losses:
+        early += ", or while it lost packets"
     verdict = f"{len(audit.differences)} of {audit.checked} decisions differ"
     print(f"{audit.rounds} round{'s' * (audit.rounds != 1)}: {verdict}{early}")
     return DECISIONS_DIFFER if audit.differences else 0

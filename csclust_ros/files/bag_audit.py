@@ -19,10 +19,11 @@ import numpy as np
 
 from csclust_ros.decoding.queue import DecodeQueue
 from csclust_ros.decoding.selection import make_decoder
+from csclust_ros.files.bag_gaps import Gaps
 from csclust_ros.files.bag_positions import Track
 from csclust_ros.files.bag_rounds import RecordedFleet, RoundPackets, estimates_of, read_fleets
 from csclust_ros.protocol.answer import Decoded, Status
-from csclust_ros.protocol.packet import Packet, rounds_ahead
+from csclust_ros.protocol.packet import WRAP, Packet
 from csclust_ros.protocol.roster import MAX_ENTRIES, digest_of
 from csclust_ros.protocol.table import FREE, NO_COALITION, Basis, Table, distances
 
@@ -33,17 +34,20 @@ SAME_PLACE = 1e-5  # [arena sides] what rounding may move a centre by
 class Audit:
     rounds: int = 0
     checked: int = 0
-    unchecked: int = 0  # decided before the recording began
+    unchecked: int = 0  # by packets that the bag lacks
+    has_losses: bool = False  # whether it lacks any but those from before the recording
     differences: list[str] = field(default_factory=list)
 
 
 def audit_bag(path: Path, decoder: str) -> Audit:
     fleets = read_fleets(path, decoder)
-    audit = Audit(rounds=sum(len(recorded.rounds) for recorded in fleets))
+    packets = {place: packet for recorded in fleets for place, packet in recorded.packets.items()}
+    gaps = Gaps([packets[place] for place in sorted(packets)])
+    audit = Audit(sum(len(recorded.rounds) for recorded in fleets), has_losses=gaps.has_losses)
     tables = (t for fleet in fleets for heard in fleet.rounds.values() for t in heard.tables)
     listed = {(row.id, *row.centre) for t in tables if t.basis >= Basis.LIST for row in t.rows}
     for recorded in fleets:
-        _audit(recorded, Auditor(recorded, listed), audit)
+        _audit(recorded, Auditor(recorded, gaps, listed), audit)
     return audit
 
 
@@ -51,7 +55,7 @@ def _audit(recorded: RecordedFleet, auditor: Auditor, audit: Audit) -> None:
     for topic, _, time, decision in recorded.decisions:
         if decision.id < 0:
             continue
-        if auditor.predates_recording(decision):
+        if auditor.lacks_packets(decision):
             audit.unchecked += 1
             continue
         audit.checked += 1
@@ -64,28 +68,25 @@ def _audit(recorded: RecordedFleet, auditor: Auditor, audit: Audit) -> None:
 
 
 class Auditor:
-    def __init__(self, recorded: RecordedFleet, listed: set[tuple[int, float, float]]) -> None:
+    def __init__(
+        self, recorded: RecordedFleet, gaps: Gaps, listed: set[tuple[int, float, float]]
+    ) -> None:
         """`listed` are the ids and centres of teams under orders, in any of the bag's tables."""
-        self._recorded, self._listed, fleet = recorded, listed, recorded.fleet
+        self._recorded, self._gaps, self._listed, fleet = recorded, gaps, listed, recorded.fleet
         self._decoder = DecodeQueue(fleet, make_decoder(fleet))
         self._separation = fleet.sketch_separation * fleet.arena.side
         self._tolerance = SAME_PLACE * fleet.arena.side
         self._true_decodes: dict[int, Decoded] = {}
         self._table_faults: dict[tuple[int, Table], str] = {}
-        self._incomplete = set(recorded.joined_late.values())  # rounds that lack a measurement
         rosters = (sorted(heard.entries)[:MAX_ENTRIES] for heard in recorded.rounds.values())
         self._places = {  # by a roster's digest, and then by priority
             digest_of(roster): {priority: place for place, priority in enumerate(roster)}
             for roster in rosters
         }
 
-    def predates_recording(self, decision: Any) -> bool:
-        """Whether the recorder had not yet found the robot, or the leader that sent its table."""
-        recorded, senders = self._recorded, [decision.robot_id]
-        if heard := recorded.rounds.get(decision.round):
-            senders.append(recorded.names.get(heard.leader))
-        missed = (recorded.joined_late[name] for name in senders if name in recorded.joined_late)
-        return any(rounds_ahead(number, decision.round) >= 0 for number in missed)
+    def lacks_packets(self, decision: Any) -> bool:
+        heard = self._recorded.rounds.get(decision.round)
+        return self._gaps.hide(decision.round, decision.robot_id, heard.leader if heard else WRAP)
 
     def fault(self, decision: Any, poses: np.ndarray) -> str:
         """How the decision differs from what the packets give, if it does."""
@@ -126,7 +127,7 @@ class Auditor:
         return bool(gap < self._tolerance + self._recorded.fleet.blur)
 
     def _fits_sketch(self, number: int, table: Table) -> bool:
-        if number in self._incomplete:
+        if not self._gaps.is_whole(number):
             return True
         # A late joiner's measurement is in the bag though the leader never had it, so the table
         # must lie on the recomputed one but need not cover it.

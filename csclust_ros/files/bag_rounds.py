@@ -69,8 +69,7 @@ class RecordedFleet:
             self.margin = packets_v1.MARGIN * fleet.arena.side
         self.decisions: list[Entry] = []
         self.rounds: dict[int, RoundPackets] = {}  # in the order that they began
-        self.joined_late: dict[str, int] = {}  # the round in which a sender's start was missed
-        self.names: dict[int, str] = {}  # by priority
+        self.packets: dict[int, Packet] = {}  # by their place in the bag
 
     def track(self, topic: str) -> Track | None:
         """The poses of the robot that decides on `topic`, if it has any in the fleet's frame."""
@@ -87,17 +86,15 @@ class RecordedFleet:
         else:
             results = read_packets(datagrams, self.fleet)
         assembler = Assembler()
-        for entry, packet in zip(entries, results, strict=True):
+        for place, (entry, packet) in enumerate(zip(entries, results, strict=True)):
             if isinstance(packet, BadPacket) or packet.key in seen:
                 continue
             seen.add(packet.key)
             if packet.part and packet.part.total > 1:
                 with suppress(BadPacket):
                     packet = completed(packet, assembler)
-            if packet.sender not in self.last_heard and packet.sequence:
-                self.joined_late[packet.sender] = packet.round
             self.last_heard[packet.sender] = entry.nanoseconds
-            self.names[packet.priority] = packet.sender
+            self.packets[place] = packet
             if packet.round not in self.rounds:
                 self.rounds[packet.round] = RoundPackets(entry.nanoseconds)
             self.rounds[packet.round].add(packet)

@@ -7,6 +7,7 @@ from conftest import ROOT
 from csclust_ros.decoding.density import decode_density
 from csclust_ros.decoding.selection import make_fleet
 from csclust_ros.files.bag_audit import audit_bag
+from csclust_ros.files.bag_gaps import Gaps
 from csclust_ros.files.bag_reader import read_bag
 from csclust_ros.files.bag_results import read_bag_results
 from csclust_ros.files.bag_rounds import CHARTER, DECISION, PACKET, read_fleets
@@ -143,3 +144,31 @@ def test_a_round_whose_leader_the_recorder_had_not_yet_found_is_not_checked(tmp_
     ]
     audit = audit_bag(recorder.write(tmp_path / "bag", heard), "onnx")
     assert (audit.unchecked, audit.checked, audit.differences) == (2 * WATCHED, WATCHED, [])
+
+
+@pytest.mark.parametrize("lost", [(0, 1), (1,)], ids=["found late", "lost on the way"])
+def test_a_leader_that_no_recorded_packet_names_puts_no_one_in_the_wrong(tmp_path, lost):
+    recorder = Recorder(groups(9, 3), rounds=4, clusters=3)
+    leader = min(entry.priority for entry in recorder.heard if isinstance(entry, Packet))
+    heard = [
+        entry
+        for entry in recorder.heard
+        if not (isinstance(entry, Packet) and entry.round in lost and entry.priority == leader)
+    ]
+    for packet in (entry for entry in heard if isinstance(entry, Packet) and entry.round == 1):
+        packet.leader = packet.priority  # as when each spoke before it had heard the others
+    heard[-1].centre.x += 0.5
+    audit = audit_bag(recorder.write(tmp_path / "bag", heard), "onnx")
+    assert (audit.unchecked, audit.checked) == (3 * WATCHED, WATCHED)
+    assert [line.partition(":")[0] for line in audit.differences] == ["round 3, robot '2'"]
+    assert audit.has_losses == (lost == (1,))
+
+
+def test_a_robot_that_boots_late_hides_no_rounds_from_before_it_spoke():
+    def packet(sender, priority, sequence, number):
+        return Packet(0, priority, sequence, number, priority, 0, False, 0, 0, 0, 0, sender)
+
+    steady = [packet("a", 5, number, number) for number in range(11)]
+    gaps = Gaps([*steady, packet("b", 1, 2, 10), steady[3]])
+    assert [number for number in range(11) if gaps.hide(number, "a", 5)] == [8, 9, 10]
+    assert gaps.hide(0, "b", 5) and gaps.is_whole(7) and not gaps.has_losses

@@ -45,8 +45,8 @@ def test_a_fleet_takes_orders_and_keeps_its_teams_staffed(observer, robot, csclu
         in csclust("order", "o.yaml").stdout
     )
     tasks_are("", "007", "007", "")  # r0 is nearest, but behind the wall
-    observer.until(lambda: members("r1") == members("r2") and members("r0") == ([], ""))
-    assert members("r1")[0] == ["r1", "r2"] and members("r1")[1] in ("r1", "r2")
+    teams = [(["r1", "r2"], leader) for leader in ("r1", "r2")]
+    observer.until(lambda: members("r1") == members("r2") in teams and members("r0") == ([], ""))
 
     refusal = csclust("order", "--send", "007", 15, 5, expect=2).stderr
     assert "in an obstacle" in refusal and latest["r1"].centre.x == 16

@@ -23,7 +23,8 @@ def test_a_fleet_forms_reports_and_survives_a_restart(observer, robot, csclust):
     latest, statuses = observer.coalitions(*processes), observer.diagnostics()
     observer.until(lambda: latest["r0"].status == ALONE and latest["r0"].id >= 0)
     observer.until(lambda: "waiting for a pose on /r1/amcl_pose" in processes["r1"].log())
-    assert (latest["r1"].status, latest["r1"].id) == (NO_POSE, -1)
+    observer.until(lambda: (latest["r1"].status, latest["r1"].id) == (NO_POSE, -1))
+    observer.until(lambda: {status.hardware_id for status in statuses()} == set(processes))
     report = csclust("status", expect=1).stdout
     assert "Problem on r1 r2: waiting for a pose on /*/amcl_pose or /*/pose\n" in report
     assert "ALONE: r0\n" in report and "Problem on r0: no neighbours" in report
@@ -55,7 +56,6 @@ def test_a_fleet_forms_reports_and_survives_a_restart(observer, robot, csclust):
         for topic, _ in observer.node.get_topic_names_and_types()
     )
 
-    before = latest["r0"].id
     for name, number in (("r1", signal.SIGINT), ("r2", signal.SIGTERM)):
         processes[name].send_signal(number)
         assert processes[name].wait(20) == 0 and "Traceback" not in processes[name].log()
@@ -64,11 +64,11 @@ def test_a_fleet_forms_reports_and_survives_a_restart(observer, robot, csclust):
     ((left,), lost) = report["fleets"][0]["robots"], report["fleets"][0]["lost"]
     assert (report["ok"], left["id"], sorted(lost)) == (False, "r0", ["r1", "r2"])
     assert left["pose_age"] > 10
+    latest.update(r1=Coalition(id=-2), r2=Coalition(id=-2))  # the dead ones' last words
     robot("r1")
     robot("r2")
-    observer.until(lambda: latest["r1"].status != AGREED)
     observer.until_grouped(latest, ["r0", "r1"], ["r2"])
-    assert "same id" not in processes["r0"].log() and before >= 0
+    assert "same id" not in processes["r0"].log()
 
 
 def test_markers_show_the_blurred_point_unless_exact_ones_are_asked_for(observer, robot):
