@@ -59,7 +59,8 @@ def make_parser() -> Parser:
         help="Send the team with this id or task to a point, and hold.",
     )
     order.add_settings(Settings, ["fleet"])
-    order.add_number("--wait", 15.0, (0.0, 3600), "SECONDS", "How long to wait for the fleet.")
+    patience = "How long to wait. Default: 15 for an answer, and 60 for the fleet to act."
+    order.add_number("--wait", None, (0.0, 3600), "SECONDS", patience)
 
     drive = command("drive", "ros", "Run kinematic robots that report poses and follow goal_pose.")
     drive.add_argument("positions", type=Path, metavar="POSITIONS", help="Where they start.")

@@ -16,16 +16,18 @@ from csclust_ros.settings import Settings
 from csclust_ros.teams.ordering import Request
 
 NO_ANSWER = 1
+ANSWER_SECONDS, ACTING_SECONDS = 15.0, 60.0  # a thousand robots on poor links need half a minute
 
 
 def order(options: Namespace) -> int:
     request = _request(options)
     fleet = Settings(**given_settings(options, Settings, ["fleet"])).fleet
+    waits = (ANSWER_SECONDS, ACTING_SECONDS) if options.wait is None else (options.wait,) * 2
     with ros_running(options) as context:
         from csclust_ros.msg import Receipt
         from csclust_ros.nodes.order_sender import send_orders
 
-        receipts = send_orders(context, fleet, request, options.wait)
+        receipts = send_orders(context, fleet, request, *waits)
     refused, taken, acting = (
         [receipt for receipt in receipts if receipt.state == state]
         for state in (Receipt.REFUSED, Receipt.TAKEN, Receipt.ACTING)
@@ -40,7 +42,7 @@ def order(options: Namespace) -> int:
     cause = "no robot answered: check that robots run and have poses, with csclust status"
     if taken:
         cause = "the orders were taken, but no table has followed them yet: see csclust status"
-    print(f"csclust: after {options.wait:g} s, {cause}", file=sys.stderr)
+    print(f"csclust: after {waits[bool(taken)]:g} s, {cause}", file=sys.stderr)
     return NO_ANSWER
 
 

@@ -19,15 +19,16 @@ GRACE_SECONDS = 2.0  # after one robot acts or refuses, for the others to answer
 
 
 def send_orders(
-    context: Context, fleet: str, request: Request, seconds: float
+    context: Context, fleet: str, request: Request, to_answer: float, to_act: float
 ) -> list[msg.Receipt]:
-    """Each answering robot's furthest receipt."""
+    """Each answering robot's furthest receipt. Both waits are in seconds from now."""
     node = Node(f"{NODE_NAME}_order", context=context, start_parameter_services=False)
     inbox = Inbox(node, msg.Receipt, shared_topic(fleet, "receipts"), qos.COMMANDS_FROM_MANY)
     publisher = node.create_publisher(msg.Orders, shared_topic(fleet, "orders"), qos.COMMANDS)
-    message, deadline = to_message(request), time.monotonic() + seconds
+    message, began = to_message(request), time.monotonic()
+    deadline = began + to_act
     receipts: dict[str, msg.Receipt] = {}
-    while time.monotonic() < deadline:
+    while time.monotonic() < (deadline if receipts else began + to_answer):
         publisher.publish(message)
         time.sleep(REPEAT_SECONDS)
         for receipt in sorted(inbox.take(), key=lambda receipt: receipt.state):

@@ -2,6 +2,7 @@
 
 import json
 from collections import defaultdict
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
 import numpy as np
@@ -115,6 +116,26 @@ def test_with_no_robot_to_answer_the_exit_code_is_one(csclust):
     assert "no robot answered" in csclust("order", "--hold", "--wait", 0.5, expect=1).stderr
 
 
+def test_a_fleet_that_has_answered_is_given_longer_to_act(observer):
+    from csclust_ros.msg import Orders, Receipt
+
+    from csclust_ros.nodes.order_sender import send_orders
+    from csclust_ros.teams.ordering import Request
+
+    receipts, heard = observer.node.create_publisher(Receipt, "/csclust/receipts", 10), []
+
+    def answer(orders):
+        heard.append(orders)  # five times a second
+        state = Receipt.ACTING if len(heard) > 30 else Receipt.TAKEN
+        receipts.publish(Receipt(robot_id="r0", id=orders.id, state=state))
+
+    observer.node.create_subscription(Orders, "/csclust/orders", answer, 10)
+    with ThreadPoolExecutor(1) as worker:
+        sent = worker.submit(send_orders, observer.context, "", Request(hold=True, id=7), 5, 30)
+        observer.until(sent.done)
+    assert [r.state for r in sent.result()] == [Receipt.ACTING]
+
+
 @pytest.mark.parametrize(
     ("words", "cause"),
     [([], "nothing to order"), (["--clusters", 0], "clusters = 0"), (["--send", 1, "x", 2], "= x")],
@@ -151,7 +172,6 @@ def test_a_request_crosses_as_a_message_unchanged():
 
 
 def test_a_slow_table_is_made_beside_the_steps_and_only_for_the_roster_that_asked():
-    from concurrent.futures import ThreadPoolExecutor
     from threading import Event
     from types import SimpleNamespace
 
