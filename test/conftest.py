@@ -30,8 +30,9 @@ settings.load_profile("quick")
 
 ROOT = Path(__file__).resolve().parents[1]
 DATA = Path(os.environ.get("CSCLUST_DATA", ROOT.parent / "shared" / "data"))
-WORKER = int(os.environ.get("PYTEST_XDIST_WORKER", "gw0")[2:]) % 4
-DOMAINS = itertools.cycle(range(20 + 15 * WORKER, 35 + 15 * WORKER))
+WORKER = int(os.environ.get("PYTEST_XDIST_WORKER", "gw0")[2:])
+WORKERS = int(os.environ.get("PYTEST_XDIST_WORKER_COUNT", 1))
+DOMAINS = itertools.cycle(range(20 + WORKER, 80, WORKERS))  # no two workers share one
 NEEDS = {
     "ros": ("rclpy", "csclust_ros.msg"),
     "torch": ("torch", "onnxscript"),

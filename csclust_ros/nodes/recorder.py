@@ -43,6 +43,7 @@ class RecorderNode(Node):
         super().__init__(f"{NODE_NAME}_recorder", context=context)
         self._bag = bag
         self._inboxes: dict[str, tuple[Inbox, str, str]] = {}
+        self._subscribed: set[str] = set()  # ever
         self._diagnostics = Inbox(self, DiagnosticArray, DIAGNOSTICS, qos.LOSSY_FROM_MANY)
         self._map = AnyMap(self)
         self._robots: dict[str, tuple[PoseSource, str] | None] = {}  # with the frame, by namespace
@@ -81,12 +82,21 @@ class RecorderNode(Node):
             if (values := values_of(array.status[0]))["pose_settings"]:
                 self._follow(values["namespace"], values["pose_settings"])
         for source, _ in filter(None, self._robots.values()):
+            self._survey_inputs(source)
+
+    def _survey_inputs(self, source: PoseSource) -> None:
+        try:
             source.survey()
-            for topic, kind in source.inputs.items():
-                self._subscribe(topic, kind)
+        except RuntimeError:  # neither a process nor a bag can hold one topic under two types
+            for topic in source.inputs.keys() & self._inboxes.keys():
+                self._inboxes.pop(topic)[0].close()
+                self.get_logger().warning(f"{topic} has a new type: only its positions are kept")
+            return
+        for topic, kind in source.inputs.items():
+            self._subscribe(topic, kind)
 
     def _subscribe(self, topic: str, kind: Any) -> None:
-        if topic in self._inboxes or kind is None:
+        if topic in self._subscribed or kind is None:
             return
         publishers = self.get_publishers_info_by_topic(topic)
         profiles = {qos.matching(publisher.qos_profile) for publisher in publishers}
@@ -98,6 +108,7 @@ class RecorderNode(Node):
             inbox = Inbox(self, kind, topic, qos.deep(qos.BY_NAME[profile], qos.MAX_QUEUE), True)
             package = kind.__module__.partition(".")[0]
             self._inboxes[topic] = inbox, f"{package}/msg/{kind.__name__}", profile
+            self._subscribed.add(topic)
 
     def _follow(self, namespace: str, described: str) -> None:
         if namespace not in self._robots:

@@ -2,12 +2,15 @@
 
 import math
 import signal
+from contextlib import suppress
 
 import numpy as np
 import pytest
 
+from csclust_ros.errors import InputError
 from csclust_ros.files.bag_audit import audit_bag
 from csclust_ros.files.bag_positions import read_bag_positions
+from csclust_ros.files.bag_reader import read_bag
 from csclust_ros.files.bag_results import read_bag_results
 
 pytestmark = pytest.mark.ros
@@ -16,7 +19,14 @@ NO_POSE = 0
 
 def stop(recorder):
     recorder.send_signal(signal.SIGINT)
-    assert recorder.wait(20) == 0
+    assert recorder.wait(20) == 0, recorder.stderr.read()
+
+
+def recorded_x(bag):
+    """The last position in a bag that is still being written, if it has one yet."""
+    with suppress(InputError):
+        positions = read_bag(bag, lambda topic, _: topic.endswith("/csclust/position"))
+        return [None, *(entry.message.pose.position.x for entry in positions)][-1]
 
 
 def test_a_bad_pose_ends_the_good_one_before_it(observer, robot):
@@ -128,3 +138,21 @@ def test_a_volatile_tf_static_a_nan_and_a_recording(observer, robot, start, tmp_
     assert read_bag_positions(tmp_path / "bag", "map")[0].frames[-1].points.tolist() == [[3, -2]]
     where[0] = math.nan
     observer.until(lambda: latest["r0"].status == NO_POSE and "not finite" in said["r0"])
+
+
+def test_a_recording_outlasts_a_pose_topic_that_changes_its_type(observer, robot, start, tmp_path):
+    from geometry_msgs.msg import PoseStamped, PoseWithCovarianceStamped
+
+    from csclust_ros.nodes.qos import LATCHED
+
+    recorder, latest = start("record", "bag"), observer.coalitions("r0")
+    robot("r0", blur="0.0")
+    for x, kind in ((1.0, PoseWithCovarianceStamped), (5.0, PoseStamped)):
+        message = kind()
+        message.header.frame_id, getattr(message.pose, "pose", message.pose).position.x = "map", x
+        publisher = observer.node.create_publisher(kind, "/r0/amcl_pose", LATCHED)
+        publisher.publish(message)
+        observer.until(lambda x=x: latest["r0"].centre.x == x)
+        observer.until(lambda x=x: recorder.poll() or recorded_x(tmp_path / "bag") == x)
+        observer.node.destroy_publisher(publisher)
+    stop(recorder)
