@@ -7,7 +7,7 @@ earlier one, as a list after `auto` has, it keeps both, and the node may get the
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from itertools import pairwise
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -29,10 +29,11 @@ TEXT_TAG = yaml.SafeLoader.DEFAULT_SCALAR_TAG
 @contextmanager
 def as_text(ros_args: Sequence[str]) -> Iterator[list[str]]:
     words = list(ros_args)
-    with TemporaryDirectory() as folder:
+    with ExitStack() as stack:
         for index, (flag, word) in enumerate(pairwise(ros_args), 1):
             if flag == "--params-file":
-                words[index] = str(_rewritten(Path(word), Path(folder, str(index))))
+                folder = Path(stack.enter_context(TemporaryDirectory(prefix="csclust-")))
+                words[index] = str(_rewritten(Path(word), folder))
             elif flag in ("-p", "--param"):
                 name, _, value = word.partition(":=")
                 with suppress(yaml.YAMLError):  # rcl says what is wrong with it
@@ -48,7 +49,6 @@ def _rewritten(path: Path, folder: Path) -> Path:
         if document is None:
             return path
         _quote(document, set())
-    folder.mkdir()
     (folder / path.name).write_text(yaml.serialize(document))
     return folder / path.name
 
