@@ -8,12 +8,14 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from csclust_ros.gold import spots
-from csclust_ros.gold.cells import SAMPLE
+from csclust_ros.gold.cells import SAMPLE, nearest
 from csclust_ros.gold.summary import Clusterlets
 
 DRAWN_ROWS = 4  # at most, that stand for one clusterlet
 COVER = 2.0  # [radii] within which a wide clusterlet may hold objects
 STRAY_SHARE = 0.1  # of the rows, that may be in wide clusterlets with no object in them
+SHARPER = 5.0  # times the usual radius, that a client's objects must be under to be in doubt
+SPACING = 6.0  # [radii] between objects; the cells of one cluster are about two apart
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -46,3 +48,25 @@ def spots_of(lets: Clusterlets, least: float, rng: np.random.Generator) -> Spots
     if len(centres) <= least or strays > STRAY_SHARE * lets.counts.sum():
         return None
     return Spots(tight, labels, spots.are_repeats(centres, radius, rng))
+
+
+def outvoted(lets: Clusterlets, owners: np.ndarray) -> np.ndarray:
+    """Which clusterlets (m,) one client took for objects, where most found a sample of a cluster.
+
+    A few dozen landmarks are now and then as evenly spaced as objects. Among many clients some are
+    sure to see that, and each of their outlying landmarks would become a cluster.
+    """
+    radii, doubtful = np.sqrt(lets.variances.sum(axis=1)), np.zeros(len(lets), bool)
+    clients = np.split(np.argsort(owners, kind="stable"), np.bincount(owners).cumsum()[:-1])
+    clients = [own for own in clients if len(own)]
+    typical = [np.median(radii[own]) for own in clients]
+    usual = sorted(typical)[len(clients) // 4]  # so that three in four clients must disagree
+    for own, radius in zip(clients, typical, strict=True):
+        if len(own) >= spots.MANY_SPOTS and SHARPER * radius < usual:
+            doubtful[own] = np.median(spots.gaps(lets.means[own], 1)) > SPACING * radius
+    if doubtful.any():  # objects that stand clear of the others' clusters are still objects
+        wide = np.flatnonzero(~doubtful & (radii >= usual))
+        beside = wide[nearest(lets.means[doubtful], lets.means[wide])]
+        offsets = np.linalg.norm(lets.means[doubtful] - lets.means[beside], axis=1)
+        doubtful[doubtful] = offsets <= SPACING * radii[beside]
+    return doubtful

@@ -22,7 +22,7 @@ from csclust_ros.gold.columns import factors
 from csclust_ros.gold.merging import MAX_GAUSSIANS, are_apart, into_pieces, separate_groups, ward
 from csclust_ros.gold.mixture import Fit, Mixture, fit_mixture
 from csclust_ros.gold.model import Model
-from csclust_ros.gold.objects import spots_of
+from csclust_ros.gold.objects import outvoted, spots_of
 from csclust_ros.gold.remc import MAX_FOUND, best_remc, remc
 from csclust_ros.gold.repeats import distinct_rows
 from csclust_ros.gold.settings import MAX_GOLD_CLUSTERS, GoldSettings
@@ -81,9 +81,10 @@ def fit_model(summaries: Sequence[Summary], settings: GoldSettings) -> tuple[Mod
         if objects is not None or (clusters or 0) > MAX_GAUSSIANS:
             found = _objects(scale(raw), objects, clusters, rng)
         else:
+            used = ~outvoted(scale(raw), owners)
+            used[used] = ~_blurred(raw[used], first.metric, rng)
             # Clients that hold the same rows send the same clusterlets, which is no more evidence.
-            used = np.isin(np.arange(len(raw)), distinct_rows(raw.means)[0])
-            used &= ~_blurred(raw, first.metric, rng)
+            used &= np.isin(np.arange(len(raw)), distinct_rows(raw.means)[0])
             raw, aside, owners = raw[used], raw[~used], renumbered(owners[used])
             scale = _Scale.of(raw, first.metric, settings.method)
     if found is None:

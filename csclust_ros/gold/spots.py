@@ -34,7 +34,7 @@ UNEVEN, CHANCE = 0.8, 1.3  # the second, over the root of their number, is added
 EMPTY_VOLUMES = 25  # of a spot's own, between two groups of spots
 SPOTS_IN_A_GROUP = 8
 SPOT_RADII = 3.0  # a spot's reach, in root mean square distances from its centre
-UNLIKE = 2.0  # large groups' radius over small ones': 1.2 among objects, over 3 for merged repeats
+UNLIKE = 1.5  # large groups' radius over small ones': 1.2 among objects, 1.7 up for merged repeats
 
 
 def spot_radius(points: np.ndarray, least: float, rng: np.random.Generator) -> float | None:
@@ -121,7 +121,7 @@ def _lie_in_groups(centres: np.ndarray, rng: np.random.Generator) -> bool:
         return False
     first = groups == 0
     gap = KDTree(centres[first]).query(centres[~first])[0].min()
-    return bool((gap / np.median(_gaps(centres, 1))) ** centres.shape[1] > EMPTY_VOLUMES)
+    return bool((gap / np.median(gaps(centres, 1))) ** centres.shape[1] > EMPTY_VOLUMES)
 
 
 def groups_of(points: np.ndarray, rng: np.random.Generator) -> np.ndarray:
@@ -136,18 +136,20 @@ def keep_their_distance(points: np.ndarray, radius: float = 0.0) -> bool:
 
     Those within `radius` would have been one spot, so there only a regular spacing is evidence.
     """
-    gaps = _gaps(points, 1)
-    close = CLOSE ** (1 / points.shape[1]) * np.median(gaps)
-    is_evident = np.quantile(gaps, 0.9) < (SPACED if close > radius else REGULAR) * np.median(gaps)
-    return bool(is_evident and (gaps < close).mean() < FEW_CLOSE)
+    nearest_gaps = gaps(points, 1)
+    usual = np.median(nearest_gaps)
+    close = CLOSE ** (1 / points.shape[1]) * usual
+    is_evident = np.quantile(nearest_gaps, 0.9) < (SPACED if close > radius else REGULAR) * usual
+    return bool(is_evident and (nearest_gaps < close).mean() < FEW_CLOSE)
 
 
 def is_uneven(points: np.ndarray) -> bool:
     """In more than three dimensions, the edges of an even spread make it seem uneven too."""
-    volumes = points.shape[1] * np.log(_gaps(points, NEIGHBOURS).clip(1e-300))
+    volumes = points.shape[1] * np.log(gaps(points, NEIGHBOURS).clip(1e-300))
     return bool(points.shape[1] <= 3 and volumes.std() > UNEVEN + CHANCE / len(points) ** 0.5)
 
 
-def _gaps(points: np.ndarray, neighbour: int) -> np.ndarray:
+def gaps(points: np.ndarray, neighbour: int) -> np.ndarray:
+    """From some of the points, the distance to that neighbour: 1 is the nearest."""
     probes = points[:: len(points) // (4 * PROBES) + 1]
     return KDTree(points).query(probes, [min(neighbour + 1, len(points))])[0][:, 0]

@@ -6,6 +6,8 @@ import pytest
 from csclust_ros.benchmarks.gold_cases import Federation, objects, repeated, rounded
 from csclust_ros.benchmarks.metrics import ari
 from csclust_ros.gold import Gold, GoldClient, server
+from csclust_ros.gold.objects import outvoted
+from csclust_ros.gold.summary import Clusterlets
 
 SEED = 500_000
 XY = ["x", "y"]
@@ -38,6 +40,27 @@ def test_landmarks_that_are_seen_again_form_two_blobs(clients, shared, noise):
 def test_landmarks_whose_repeats_run_into_each_other_still_form_two_blobs(noise):
     qualities = [fitted(repeated(SEED + n, 8, 60, noise, shared=True))[1] for n in range(10)]
     assert np.mean(qualities) >= 0.95
+
+
+@pytest.mark.parametrize("noise", [0.01, 0.1])
+def test_many_clients_with_few_landmarks_each_form_two_blobs(noise):
+    assert min(fitted(repeated(SEED + n, 150, 20, noise, shared=True))[1] for n in range(3)) >= 0.95
+
+
+@pytest.mark.parametrize(
+    ("others", "shift", "spacing", "is_outvoted"),
+    [(8, 0, 0.5, True), (1, 0, 0.5, False), (8, 20, 0.5, False), (8, 0, 0.02, False)],
+    ids=["many find a cluster there", "one against one", "elsewhere", "one tight cluster"],
+)
+def test_a_client_that_finds_objects_where_most_find_a_cluster_is_outvoted(
+    others, shift, spacing, is_outvoted
+):
+    """Its 16 clusterlets have a deviation of 0.01, and each other client has one of 1."""
+    means = np.r_[np.zeros((others, 2)), shift + spacing * np.indices((4, 4)).reshape(2, -1).T]
+    deviations = np.r_[np.ones(others), np.full(16, 0.01)]
+    lets = Clusterlets(np.full(others + 16, 5.0), means, np.outer(deviations**2, (1, 1)))
+    owners = np.r_[np.arange(others), np.full(16, others)]
+    assert outvoted(lets, owners).tolist() == [False] * others + [is_outvoted] * 16
 
 
 def test_close_objects_in_two_rooms_are_not_taken_for_repeats():
