@@ -14,11 +14,12 @@ from csclust_ros.simulation.scenes import tight_groups
 
 SEED = 500_000
 ARENA = (0, 0, 10, 10)
-EXAMPLES = re.findall(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.DOTALL)
+MANUALS = "".join((ROOT / folder / "python.md").read_text() for folder in ("docs", "test/released"))
+EXAMPLES = list(dict.fromkeys(re.findall(r"```python\n(.*?)```", MANUALS, re.DOTALL)))
 
 
 @pytest.mark.parametrize("code", EXAMPLES, ids=range(len(EXAMPLES)))
-def test_the_manuals_examples_print_what_they_say(code, capsys):
+def test_the_examples_of_this_manual_and_the_released_one_print_what_they_say(code, capsys):
     exec(code, {})
     promised = re.findall(r"print\(.*\)  # (.*)", code)
     assert promised and capsys.readouterr().out.splitlines() == promised

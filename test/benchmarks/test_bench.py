@@ -12,6 +12,7 @@ from csclust_ros.benchmarks.figures import Bench, Figure, Spread, Table
 from csclust_ros.benchmarks.layouts import in_range
 from csclust_ros.benchmarks.methods import ARI, DEFAULT, ONE_DECODER, Case, Recorded, score
 from csclust_ros.benchmarks.parts import lvp
+from csclust_ros.benchmarks.usage import measure
 from csclust_ros.cli import bench as command
 from csclust_ros.cli.main import main
 
@@ -76,6 +77,12 @@ def test_a_part_without_its_data_is_skipped_with_the_reason(monkeypatch, capsys)
     monkeypatch.setattr(command, "QUICK", ("real",))
     assert main(["bench", "--quick"]) == 0
     assert "## real\n\nSkipped: it needs --data." in capsys.readouterr().out
+
+
+def test_a_commands_memory_is_its_own_however_large_the_benchmark_has_grown():
+    ballast = np.ones(40_000_000)
+    usage = measure("-c", "print(len(b'1' * 2**26))")
+    assert 64 < usage.megabytes < ballast.nbytes / 2**21 and int(usage.output) == 2**26
 
 
 def test_tables_share_their_runs():

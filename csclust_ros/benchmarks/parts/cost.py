@@ -2,47 +2,17 @@
 
 from __future__ import annotations
 
-import os
-import subprocess
-import sys
 import tempfile
 from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
-from csclust_ros.benchmarks.figures import ISOLATION, Bench, Figure
-from csclust_ros.errors import InputError
+from csclust_ros.benchmarks.figures import Bench, Figure
+from csclust_ros.benchmarks.usage import Usage, measure
 from csclust_ros.simulation.scenes import paper_scene
 
 FURTHER_ROUNDS = 10
-
-
-@dataclass(frozen=True, slots=True)
-class Usage:
-    cpu_seconds: float
-    megabytes: float
-    output: bytes
-
-
-def measure(*arguments: object) -> Usage:
-    command = [sys.executable, *map(str, arguments)]
-    with (
-        tempfile.TemporaryFile() as errors,
-        subprocess.Popen(
-            command, stdout=subprocess.PIPE, stderr=errors, env=os.environ | ISOLATION
-        ) as process,
-    ):
-        assert process.stdout is not None
-        output = process.stdout.read()
-        _, status, usage = os.wait4(process.pid, 0)
-        if status:
-            errors.seek(0)
-            raise InputError(
-                f"{' '.join(command)} failed: {errors.read()[-300:].decode(errors='replace')}"
-            )
-    return Usage(usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024, output)
 
 
 def write_moving_scene(path: Path, seed: int, robots: int, frames: int) -> None:

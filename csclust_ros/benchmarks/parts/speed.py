@@ -19,7 +19,8 @@ from PIL import Image
 
 import csclust_ros
 from csclust_ros.benchmarks.figures import Bench, Figure, Result
-from csclust_ros.benchmarks.parts.cost import FURTHER_ROUNDS, measure, write_moving_scene
+from csclust_ros.benchmarks.parts.cost import FURTHER_ROUNDS, write_moving_scene
+from csclust_ros.benchmarks.usage import measure
 from csclust_ros.files.assignments import COLUMNS
 from csclust_ros.files.features import read_features
 from csclust_ros.files.positions import read_positions
