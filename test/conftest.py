@@ -1,3 +1,4 @@
+import gc
 import itertools
 import logging
 import os
@@ -12,6 +13,8 @@ os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
 
 import pytest
 from hypothesis import HealthCheck, settings
+
+gc.set_threshold(100_000)  # as the command does: simulated fleets make many short-lived objects
 
 # Under colcon, launch_testing's plugin has chosen loggers that caplog cannot hear.
 logging.setLoggerClass(logging.Logger)
