@@ -23,15 +23,16 @@ class Running(unittest.TestCase):
             observer.pose(name, x, 0)
         latest = observer.coalitions("r0", "r1", "r2")
         observer.until_grouped(latest, ["r0", "r1"], ["r2"])
+        observer.until(lambda: latest["r0"].share < 0.9)  # its last table may predate r2
 
         def is_r2(action):
             return "__ns:=/r2" in (getattr(action, "process_details", None) or {}).get("cmd", ())
 
         launch_service.emit_event(ShutdownProcess(process_matcher=is_r2))
         observer.until(lambda: latest["r0"].share > 0.99)
-        kept = latest["r0"].id
+        kept, last_words = latest["r0"].id, latest["r2"]
         launch_service.include_launch_description(LaunchDescription([robot("r2")]))
-        observer.until(lambda: latest["r0"].share < 0.9)
+        observer.until(lambda: latest["r0"].share < 0.9 and latest["r2"] is not last_words)
         observer.until_grouped(latest, ["r0", "r1"], ["r2"])
         self.assertEqual(latest["r0"].id, kept)
 
