@@ -9,6 +9,7 @@ from scipy.special import logsumexp, softmax
 from scipy.stats import multivariate_normal
 from sklearn.mixture import GaussianMixture
 
+from csclust_ros.protocol.answer import NO_POINT
 from csclust_ros.protocol.fleet import Fleet
 from csclust_ros.protocol.measurement import GRID_SIDE
 from csclust_ros.protocol.packet import Packet
@@ -44,7 +45,7 @@ class Listener:
     def end_round(self) -> np.ndarray:
         """The points (robots, 2) that this round gave away, NaN for robots that gave none."""
         heard, self._heard = self._heard, {}
-        return np.array([heard.get(name, (np.nan, np.nan)) for name in self._names])
+        return np.array([heard.get(name, NO_POINT) for name in self._names])
 
 
 def combine(history: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

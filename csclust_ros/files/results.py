@@ -19,7 +19,7 @@ from csclust_ros.files.spaces import Space
 from csclust_ros.files.table import read_table
 from csclust_ros.files.task_list import Site, read_sites, sites_of
 from csclust_ros.files.text import MAX_FILE_BYTES
-from csclust_ros.protocol.answer import Status
+from csclust_ros.protocol.answer import NO_POINT, Status
 from csclust_ros.protocol.arena import Arena
 from csclust_ros.protocol.orders import newest
 from csclust_ros.protocol.table import NO_COALITION
@@ -190,7 +190,7 @@ def _work(result: RoundResult) -> dict[str, Any]:
 
 
 def _saved_work(entry: dict[str, Any]) -> tuple[np.ndarray | None, list[Site]]:
-    listed = [goal or (np.nan, np.nan) for goal in entry.get("goals", ())]
+    listed = [goal or NO_POINT for goal in entry.get("goals", ())]
     goals = np.array(listed, float).reshape(entry["robots"], 2) if listed else None
     return goals, read_sites(entry.get("tasks", ()))
 

@@ -30,6 +30,12 @@ def renumbered(labels: np.ndarray) -> np.ndarray:
     return (np.cumsum(np.bincount(labels) > 0) - 1)[labels]
 
 
+def members_of(labels: np.ndarray) -> list[np.ndarray]:
+    """The indices of each label (n,) that is in use, in order."""
+    parts = np.split(np.argsort(labels, kind="stable"), np.bincount(labels).cumsum())
+    return [part for part in parts if len(part)]
+
+
 def in_order_met(labels: np.ndarray, visits: np.ndarray | slice = slice(None)) -> np.ndarray:
     """The same partition, numbered as its parts are met in visiting all of the labels (n,)."""
     names, firsts = np.unique(labels[visits], return_index=True)

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from csclust_ros.gold import spots
-from csclust_ros.gold.cells import SAMPLE, nearest
+from csclust_ros.gold.cells import SAMPLE, members_of, nearest
 from csclust_ros.gold.summary import Clusterlets
 
 DRAWN_ROWS = 4  # at most, that stand for one clusterlet
@@ -57,8 +57,7 @@ def outvoted(lets: Clusterlets, owners: np.ndarray) -> np.ndarray:
     sure to see that, and each of their outlying landmarks would become a cluster.
     """
     radii, doubtful = np.sqrt(lets.variances.sum(axis=1)), np.zeros(len(lets), bool)
-    clients = np.split(np.argsort(owners, kind="stable"), np.bincount(owners).cumsum()[:-1])
-    clients = [own for own in clients if len(own)]
+    clients = members_of(owners)
     typical = [np.median(radii[own]) for own in clients]
     usual = sorted(typical)[len(clients) // 4]  # so that three in four clients must disagree
     for own, radius in zip(clients, typical, strict=True):

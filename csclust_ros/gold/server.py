@@ -15,6 +15,7 @@ from csclust_ros.gold.cells import (
     in_order_met,
     into_cells,
     k_means,
+    members_of,
     nearest,
     renumbered,
 )
@@ -121,9 +122,8 @@ def _by_spots(
         return raw, owners, None
     # Single rows have no spread to go by, so they are first cut into cells as a client would.
     lets, labels = scale(raw), np.zeros(len(raw), np.int64)
-    for rows_of_one in np.split(np.argsort(owners, kind="stable"), np.bincount(owners).cumsum()):
-        if len(rows_of_one):
-            labels[rows_of_one] = labels.max() + 1 + into_cells(lets.means[rows_of_one], rng)
+    for rows_of_one in members_of(owners):
+        labels[rows_of_one] = labels.max() + 1 + into_cells(lets.means[rows_of_one], rng)
     _, firsts, labels = np.unique(labels, return_index=True, return_inverse=True)
     return raw.merged(labels), owners[firsts], None
 

@@ -11,7 +11,7 @@ from scipy.special import logsumexp, softmax, xlogy
 from sklearn.cluster import KMeans
 
 from csclust_ros.errors import InputError
-from csclust_ros.gold.cells import BLOCK
+from csclust_ros.gold.cells import BLOCK, members_of
 from csclust_ros.gold.columns import checked_array
 from csclust_ros.settings import Spec
 
@@ -50,7 +50,7 @@ def non_icd_split(
         owners[rng.permutation(members)] = np.resize(turns, len(members))
     for client in np.setdiff1d(np.arange(clients), owners):
         owners[rng.choice(np.flatnonzero(owners == np.bincount(owners).argmax()))] = client
-    return np.split(np.argsort(owners, kind="stable"), np.bincount(owners).cumsum()[:-1])
+    return members_of(owners)
 
 
 def non_icd_degree(tables: Sequence[ArrayLike], random_state: int = 0) -> float:

@@ -16,6 +16,7 @@ from csclust_ros.files import packets_v1
 from csclust_ros.files.charters import fleet_of
 from csclust_ros.files.grids import read_grid
 from csclust_ros.files.task_list import Site, read_sites, sites_of
+from csclust_ros.protocol.answer import NO_POINT
 from csclust_ros.protocol.arena import Arena
 from csclust_ros.protocol.fleet import Fleet
 from csclust_ros.protocol.packet import Entry, Packet
@@ -121,7 +122,7 @@ class Listener:
             [entry.name for entry in entries],
             points,
             self._coalitions(entries, points),
-            np.array([entry.duty.goal or (np.nan, np.nan) for entry in entries]).reshape(-1, 2),
+            np.array([entry.duty.goal or NO_POINT for entry in entries]).reshape(-1, 2),
             self._table[0].rows if self._table else (),
             self._tasks,
             self._clusters,

@@ -10,6 +10,7 @@ import numpy as np
 
 from csclust_ros.errors import printable
 from csclust_ros.palette import colours
+from csclust_ros.protocol.answer import NO_POINT
 from csclust_ros.protocol.arena import Arena
 from csclust_ros.teams.floor_map import FloorMap
 from csclust_ros.watching.listener import Snapshot
@@ -86,9 +87,7 @@ class Page:
         for number, (text, at) in list(places.items())[:MAX_LABELS]:
             self._label(f"/team_names/{number}", text, at, "bottom-center", 0.2)
         if len(shot.points) <= MAX_TETHERED:
-            ends = [
-                places.get(number, ("", (np.nan,) * 2))[1] for number in shot.coalitions.tolist()
-            ]
+            ends = [places.get(number, ("", NO_POINT))[1] for number in shot.coalitions.tolist()]
             aims = np.where(np.isnan(shot.goals), np.reshape(ends, (-1, 2)), shot.goals)
             tied = ~np.isnan(aims[:, 0])
             tints = _shades(shot.coalitions[tied], shot)
