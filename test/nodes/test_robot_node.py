@@ -56,6 +56,7 @@ def test_a_fleet_forms_reports_and_survives_a_restart(observer, robot, csclust):
         for topic, _ in observer.node.get_topic_names_and_types()
     )
 
+    before = latest["r0"].id
     for name, number in (("r1", signal.SIGINT), ("r2", signal.SIGTERM)):
         processes[name].send_signal(number)
         assert processes[name].wait(20) == 0 and "Traceback" not in processes[name].log()
@@ -68,7 +69,7 @@ def test_a_fleet_forms_reports_and_survives_a_restart(observer, robot, csclust):
     robot("r1")
     robot("r2")
     observer.until_grouped(latest, ["r0", "r1"], ["r2"])
-    assert "same id" not in processes["r0"].log()
+    assert "same id" not in processes["r0"].log() and before >= 0
 
 
 def test_markers_show_the_blurred_point_unless_exact_ones_are_asked_for(observer, robot):
