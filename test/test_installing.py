@@ -104,6 +104,8 @@ def source(tmp_path):
     """A repository of the files that git tracks, as they are now."""
     if not (ROOT / ".git").exists():
         pytest.skip("this is not a git checkout")
+    if not shutil.which("git"):
+        pytest.skip("git is not installed")
     copy = tmp_path / "source"
     for name in subprocess.check_output(["git", "ls-files"], cwd=ROOT, text=True).splitlines():
         if (ROOT / name).exists():
