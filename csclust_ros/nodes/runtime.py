@@ -17,6 +17,7 @@ from rclpy.qos import QoSProfile
 from rclpy.signals import SignalHandlerOptions
 
 from csclust_ros.errors import InputError
+from csclust_ros.share import share_path
 from csclust_ros.topics import MAX_DOMAIN_ID
 
 try:
@@ -25,6 +26,7 @@ except ImportError:  # Humble
     from rclpy import qos_event as events
 
 NO_EVENTS = events.PublisherEventCallbacks(use_default_callbacks=False)
+PROFILE_VARIABLES = ("FASTDDS_DEFAULT_PROFILES_FILE", "FASTRTPS_DEFAULT_PROFILES_FILE")
 
 
 class _Unscheduled(ReentrantCallbackGroup):
@@ -73,12 +75,19 @@ def keep_discovery_on_localhost() -> None:
         os.environ["ROS_LOCALHOST_ONLY"] = "1"
 
 
+def switch_off_type_lookup() -> None:
+    """Call before ROS starts. config/fastdds.xml says why; a user's own profile is left alone."""
+    if not any(map(os.environ.get, PROFILE_VARIABLES)):
+        os.environ["FASTDDS_DEFAULT_PROFILES_FILE"] = str(share_path("config/fastdds.xml"))
+
+
 @contextmanager
 def ros_context(ros_args: Sequence[str]) -> Iterator[Context]:
     """Signals are left to the command, so the context still works during its clean-up."""
     domain = os.environ.get("ROS_DOMAIN_ID", "").strip() or "0"
     if not domain.isdecimal() or int(domain) > MAX_DOMAIN_ID:
         raise InputError(f"ROS_DOMAIN_ID = {domain!r}, but it must be from 0 to {MAX_DOMAIN_ID}")
+    switch_off_type_lookup()
     context = Context()
     context.ros_args = ros_args  # rcl does not tell a node which files it was given
     try:

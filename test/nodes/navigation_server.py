@@ -8,7 +8,9 @@ from rclpy.action import ActionServer
 from std_msgs.msg import String
 
 from csclust_ros.nodes.qos import LATCHED
+from csclust_ros.nodes.runtime import switch_off_type_lookup
 
+switch_off_type_lookup()
 rclpy.init()
 node = rclpy.create_node("server")
 events, running = node.create_publisher(String, "/goals", LATCHED), []

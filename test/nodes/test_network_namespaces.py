@@ -15,7 +15,9 @@ PLACES = [(-7, -7), (7, -6), (0, 7)]
 # Each robot's pose comes from, and its answer goes to, a process in its own namespace.
 BODY = """
 import sys
+from csclust_ros.nodes.runtime import switch_off_type_lookup
 from observer import Observer
+switch_off_type_lookup()
 name, x, y, path = sys.argv[1:]
 observer = Observer()
 observer.pose(name, x, y)
