@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import signal
 import subprocess
 import sys
 import time
@@ -86,10 +87,8 @@ class _Story:
         while not holds():
             for name, process in self._processes.items():
                 if process.poll() is not None:
-                    cause = (self._logs / f"{name}.log").read_text().strip().rpartition("\n")[2]
-                    raise InputError(
-                        f"{name} has stopped: {cause.removeprefix('csclust: error: ')}"
-                    )
+                    cause = _cause_of_end(process.returncode, self._logs / f"{name}.log")
+                    raise InputError(f"{name} has stopped: {cause}")
             if time.monotonic() > deadline:
                 raise InputError(f"the demo did not {what}: is another running on this domain?")
             self._executor.spin_once(timeout_sec=0.1)
@@ -104,6 +103,12 @@ class _Story:
     def _driving_lifter(self) -> str:
         lifters = (name for name in self._members() if name.startswith("lifter"))
         return next((name for name in lifters if self._world.way_driven(name) > FAILS_AFTER), "")
+
+
+def _cause_of_end(code: int, log: Path) -> str:
+    if code < 0:  # a signal leaves nothing in the log
+        return str(signal.strsignal(-code))
+    return log.read_text().strip().rpartition("\n")[2].removeprefix("csclust: error: ")
 
 
 def _commands(options: Namespace, map_file: Path, orders: Path) -> dict[str, list[str]]:

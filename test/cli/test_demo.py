@@ -2,6 +2,8 @@
 
 import json
 import os
+import signal
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -29,6 +31,17 @@ def test_gold_finds_objects_teams_drive_there_and_a_robot_is_replaced(csclust, t
         assert np.abs(last.goals[members] - task.at).max() < 1.6
     tracks = np.concatenate([saved.points for saved in results.rounds])
     assert floor.at(floor.free, tracks[~np.isnan(tracks[:, 0])]).all()
+
+
+@pytest.mark.ros
+@pytest.mark.slow
+def test_the_demo_names_the_signal_that_ended_a_node(start):
+    demo = start("demo", "--domain-id", os.environ["ROS_DOMAIN_ID"])
+    assert "scouts start" in demo.stdout.readline()
+    children = Path(f"/proc/{demo.pid}/task/{demo.pid}/children").read_text().split()
+    os.kill(int(children[0]), signal.SIGKILL)
+    assert demo.communicate(timeout=120)[1].endswith("aggregator has stopped: Killed\n")
+    assert demo.returncode == 2
 
 
 def test_robots_drive_round_a_wall_and_the_picture_shows_it(csclust, tmp_path):
