@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 import time
+from contextlib import suppress
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -91,8 +92,12 @@ def start(tmp_path):
 
     yield started
     for process in processes:
+        process.terminate()  # a killed node leaves its shared memory behind
+    for process in processes:
+        with suppress(subprocess.TimeoutExpired):
+            process.communicate(timeout=10)
         process.kill()
-        process.communicate()
+        process.wait()
 
 
 @pytest.fixture
