@@ -84,7 +84,9 @@ def start(tmp_path):
     """Starts `csclust` in a scratch folder, and ends whatever still runs after the test."""
     processes = []
 
-    def started(*arguments, prefix=(), **options):
+    def started(*arguments, prefix=(), seed=500_000, **options):
+        if seed and arguments[:1] in [("simulate",), ("swarm",)]:  # a test's own --seed wins
+            arguments = (arguments[0], "--seed", seed, *arguments[1:])
         command = [*prefix, sys.executable, "-m", "csclust_ros", *map(str, arguments)]
         options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE} | options
         processes.append(subprocess.Popen(command, cwd=tmp_path, text=True, **options))
@@ -119,8 +121,8 @@ def robot(start, tmp_path):
 
 @pytest.fixture
 def csclust(start):
-    def run(*arguments, expect=0):
-        process = start(*arguments)
+    def run(*arguments, expect=0, **options):
+        process = start(*arguments, **options)
         output, errors = process.communicate(timeout=120)
         assert process.returncode == expect, errors
         return subprocess.CompletedProcess(process.args, expect, output, errors)

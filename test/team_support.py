@@ -13,6 +13,8 @@ from csclust_ros.teams.floor_map import FloorMap
 from csclust_ros.teams.ordering import Request, give
 
 HALL = Arena(0, 0, 30, 30)
+# A real robot's blur takes no seed, and the automatic separation lets it part one pair in 1000.
+WIDE_SEPARATION = 5.0  # [m]
 
 
 def walled(door=True):

@@ -86,8 +86,8 @@ def test_degrees_come_back_across_the_antimeridian(csclust, tmp_path, arena):
 
 def test_a_seed_fixes_the_result_and_no_seed_does_not(csclust, tmp_path):
     (tmp_path / "p.csv").write_text(MOVING)
-    for out, seed in {"a": ["--seed", 7], "b": ["--seed", 7], "c": [], "d": []}.items():
-        csclust("simulate", "p.csv", "--loss", 0.2, "--out", out, *seed)
+    for out, seed in {"a": 7, "b": 7, "c": None, "d": None}.items():
+        csclust("simulate", "p.csv", "--loss", 0.2, "--out", out, seed=seed)
     a, b, c, d = (assignments(tmp_path / out) for out in "abcd")
     assert a == b and c != d
 

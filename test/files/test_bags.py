@@ -8,6 +8,7 @@ import pytest
 from bag_support import STAMPED, TYPES, pose, write_poses
 from rosbags.highlevel import AnyReader
 from rosbags.rosbag2 import Reader
+from team_support import WIDE_SEPARATION
 
 from csclust_ros.errors import InputError
 from csclust_ros.files import bag_writer
@@ -134,7 +135,7 @@ def test_a_recording_of_stand_alone_robots_replays_and_plays_back(
     recorder = start("record", "bag", prefix=["env", "--default-signal=HUP"])
     for name, x in (("r0", -7), ("r1", -7.2), ("r2", 6)):
         observer.pose(name, x, 0)
-        robot(name)
+        robot(name, min_separation=WIDE_SEPARATION)
     latest = observer.coalitions("r0", "r1", "r2")
     observer.until_grouped(latest, ["r0", "r1"], ["r2"])
     csclust("order", "--clusters", 2)

@@ -2,11 +2,12 @@ import unittest
 
 from launch.events.process import ShutdownProcess
 from launch_testing import post_shutdown_test
-from support import Observer, describe, exit_codes, shipped
+from support import WIDE_SEPARATION, Observer, describe, exit_codes, shipped
 
 
 def robot(name, **arguments):
-    return shipped("robot", namespace=name, arena="[-10, -10, 10, 10]", **arguments)
+    settings = {"arena": "[-10, -10, 10, 10]", "min_separation": str(WIDE_SEPARATION)}
+    return shipped("robot", namespace=name, **settings, **arguments)
 
 
 def generate_test_description():

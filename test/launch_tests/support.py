@@ -13,9 +13,9 @@ from csclust_ros.share import share_path
 
 sys.path.append(str(Path(__file__).parents[1]))
 from observer import Observer
-from team_support import save_map, walled
+from team_support import WIDE_SEPARATION, save_map, walled
 
-__all__ = ["Observer", "describe", "exit_codes", "save_map", "shipped", "walled"]
+__all__ = ["WIDE_SEPARATION", "Observer", "describe", "exit_codes", "save_map", "shipped", "walled"]
 
 
 def shipped(name, **arguments):

@@ -9,6 +9,7 @@ import time
 
 import pytest
 from conftest import ROOT
+from team_support import WIDE_SEPARATION
 
 GROUPS = [range(4), range(4, 8), range(8, 12)]
 PLACES = [(-7, -7), (7, -6), (0, 7)]
@@ -118,7 +119,8 @@ def test_loss_a_partition_and_a_killed_process(hosts, start, tmp_path, request):
         (tmp_path / f"{number}.txt").write_text("255 -2 0 0\n")
         body = subprocess.Popen([*inside, sys.executable, "-c", BODY, *arguments], env=environment)
         request.addfinalizer(lambda body=body: (body.kill(), body.wait()))
-        words = ["robot", "--arena", -10, -10, 10, 10, "--ros-args", "-r", f"__ns:=/r{number}"]
+        words = ["robot", "--arena", -10, -10, 10, 10, "--min-separation", WIDE_SEPARATION]
+        words += ["--ros-args", "-r", f"__ns:=/r{number}"]
         robots.append(start(*words, prefix=inside, env=environment, stderr=subprocess.DEVNULL))
 
     def answers(numbers):

@@ -3,8 +3,10 @@
 import json
 import os
 import signal
+from functools import partial
 
 import pytest
+from team_support import WIDE_SEPARATION
 
 pytestmark = pytest.mark.ros
 NO_POSE, ALONE, OWN, AGREED = range(4)
@@ -18,6 +20,7 @@ def test_a_fleet_forms_reports_and_survives_a_restart(observer, robot, csclust):
 
     constants = [Coalition.NO_POSE, Coalition.ALONE, Coalition.OWN, Coalition.AGREED]
     assert constants == [NO_POSE, ALONE, OWN, AGREED]
+    robot = partial(robot, min_separation=WIDE_SEPARATION)
     observer.pose("r0", -8, -8)  # before its node exists, and never again
     processes = {name: robot(name) for name in ("r0", "r1", "r2")}
     latest, statuses = observer.coalitions(*processes), observer.diagnostics()
@@ -215,7 +218,8 @@ def test_simulated_time_pauses_and_jumps_back(observer, robot):
     from rclpy.time import Time
     from rosgraph_msgs.msg import Clock
 
-    processes = [robot(name, use_sim_time=True, pose_timeout=60) for name in ("r0", "r1")]
+    settings = {"use_sim_time": True, "pose_timeout": 60, "min_separation": WIDE_SEPARATION}
+    processes = [robot(name, **settings) for name in ("r0", "r1")]
     observer.pose("r0", -5, 0)
     observer.pose("r1", 5, 0)
     latest = observer.coalitions("r0", "r1")

@@ -4,6 +4,7 @@ import json
 
 import numpy as np
 import pytest
+from team_support import WIDE_SEPARATION
 
 from csclust_ros.benchmarks.metrics import ari, cost_ratio
 from csclust_ros.protocol.packet import HEADER_SCALARS, Duty, Entry, Packet, Plan, Sketch
@@ -127,11 +128,12 @@ def test_the_fish(csclust, tmp_path, data):
 def test_hosted_and_stand_alone_robots_form_one_fleet(observer, robot, start, tmp_path):
     for name, x in (("scout", 8), ("mate", 7.8)):
         observer.pose(name, x, 8)
-        robot(name)
+        robot(name, min_separation=WIDE_SEPARATION)
     latest = observer.coalitions("scout", "mate", "r0", "r1", "r2")
     observer.until_grouped(latest, ["scout", "mate"])
     (tmp_path / "p.csv").write_text("x,y\n" + "-8,-8\n-8,-7.8\n8,-8\n" * 4)
-    swarm = start("swarm", "p.csv", "--arena", -10, -10, 10, 10, "--rounds", 3, "--out", "out")
+    settings = ["--arena", -10, -10, 10, 10, "--min-separation", WIDE_SEPARATION]
+    swarm = start("swarm", "p.csv", *settings, "--rounds", 3, "--out", "out")
     observer.until_grouped(latest, ["scout", "mate"], ["r0", "r1"], ["r2"])
     observer.until(lambda: swarm.poll() is not None)
     for report in results(tmp_path / "out")[1]:
