@@ -15,6 +15,7 @@ from setuptools.command.build_ext import build_ext
 
 NAME = "csclust_ros"
 ROOT = Path(__file__).resolve().parent
+NEWEST_PYTHON = (ROOT / ".python-version").read_text().strip()
 # Jazzy and Kilted wheels have the same names, so versions are what selects one.
 DISTROS = {
     "kilted": {"rclpy": "9.1.2", "interfaces": "5.5.1"},
@@ -71,7 +72,7 @@ EXTRAS = {
         "mypy",
         "pandas",
         "playwright",
-        "pytest<9.1",
+        "pytest",
         "pytest-xdist",
         "ruff",
         "types-PyYAML",
@@ -134,6 +135,13 @@ class BuildMessages(build_ext):
             for step in (configure, ["--build", build, "--target", "install"]):
                 subprocess.run(["cmake", *step], env=environment, check=True)
 
+
+# A limit in python_requires would come too late: pip first fails to find the ROS wheels.
+if sys.version_info[:2] > tuple(map(int, NEWEST_PYTHON.split("."))):
+    sys.exit(
+        f"{NAME} needs Python {NEWEST_PYTHON} or older, since ONNX Runtime and the ROS wheels have "
+        f"no build for a newer one. Make the virtual environment with python{NEWEST_PYTHON}."
+    )
 
 shared = [ROOT / "package.xml", *ROOT.glob("launch/*.py")]
 shared += [file for folder in ("config", "models", "msg") for file in (ROOT / folder).iterdir()]

@@ -1,6 +1,5 @@
 import gc
 import itertools
-import logging
 import os
 import subprocess
 import sys
@@ -16,9 +15,6 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 gc.set_threshold(100_000)  # as the command does: simulated fleets make many short-lived objects
-
-# Under colcon, launch_testing's plugin has chosen loggers that caplog cannot hear.
-logging.setLoggerClass(logging.Logger)
 
 settings.register_profile(
     "quick",

@@ -146,3 +146,47 @@ def test_a_git_url_without_ros_simulates_and_says_how_to_get_ros(environment, so
     for command in ("swarm", "robot", "status", "gold-client"):
         (line,) = environment.run("csclust", command, expect=2).stderr.splitlines()
         assert f"{command} needs ROS 2" in line and 'pip install ".[ros]"' in line
+
+
+@pytest.mark.slow
+def test_pip_names_the_newest_python_that_works(environment, source):
+    environment.require_index("setuptools")
+    (source / ".python-version").write_text("3.9\n")
+    refused = environment.pip("install", source, expect=1)
+    assert "csclust_ros needs Python 3.9 or older" in refused.stderr
+
+
+def set_up_with_newest_python(version, source, tools):
+    """Runs scripts/with_venv where python3 is of no use and apt-get does nothing."""
+    if not Path(sysconfig.get_path("include"), "Python.h").exists():
+        pytest.skip("Python's headers are not installed")
+    (source / ".python-version").write_text(version + "\n")
+    tools.mkdir()
+    (tools / f"python{version}").symlink_to(Path(sys.executable).resolve())
+    for name, status in {"python3": 1, "c++": 0, "apt-get": 0, "sudo": 0}.items():
+        (tools / name).write_text(f"#!/bin/sh\nexit {status}\n")
+        (tools / name).chmod(0o755)
+    variables = {"CSCLUST_NO_ROS": "1", "PIP_NO_DEPS": "1"}
+    variables["PATH"] = f"{tools}{os.pathsep}{os.environ['PATH']}"
+    command = [
+        source / "scripts/with_venv",
+        "ros",
+        "python",
+        "-c",
+        "import sys; print(sys.version)",
+    ]
+    return subprocess.run(command, env=os.environ | variables, capture_output=True, text=True)
+
+
+@pytest.mark.slow
+def test_the_scripts_prefer_the_projects_python_to_the_default(environment, source, tmp_path):
+    environment.require_index("setuptools")
+    done = set_up_with_newest_python(sysconfig.get_python_version(), source, tmp_path / "tools")
+    assert done.stdout == sys.version + "\n", done.stderr
+
+
+def test_the_scripts_set_up_nothing_with_a_python_that_is_too_new(source, tmp_path):
+    done = set_up_with_newest_python("3.0", source, tmp_path / "tools")
+    assert done.returncode == 1
+    assert "csclust_ros needs Python 3.0 or older" in done.stderr
+    assert not (source / ".venv").exists()

@@ -48,7 +48,7 @@ def non_icd_split(
     for members, claimants in (part for parts in classes for part in parts):
         turns = rng.permutation(claimants or [int(rng.integers(clients))])
         owners[rng.permutation(members)] = np.resize(turns, len(members))
-    for client in np.setdiff1d(np.arange(clients), owners):
+    for client in np.setdiff1d(np.arange(clients), owners).tolist():
         owners[rng.choice(np.flatnonzero(owners == np.bincount(owners).argmax()))] = client
     return members_of(owners)
 

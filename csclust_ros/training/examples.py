@@ -47,7 +47,7 @@ def _example(
     else:
         points = (_curves if kind < 0.87 else _field)(rng, robots) * measurement.extent
         groups = np.arange(robots) if robots < SMALLEST_CROWD else None
-    blur = rng.choice([0, 0.02, 0.02, 0.02, rng.uniform(0, 0.05)])
+    blur = float(rng.choice([0, 0.02, 0.02, 0.02, rng.uniform(0, 0.05)]))
     points = measurement.confine(
         points.clip(0, measurement.extent) + draw_offsets(rng, robots, blur)
     )

@@ -1,5 +1,7 @@
 """robot.launch.py inside a bringup file. The real launch library runs, but starts no process."""
 
+import logging
+
 import pytest
 
 from csclust_ros.share import share_path
@@ -14,6 +16,7 @@ def bring_up(monkeypatch):
     from launch.actions import ExecuteProcess
     from launch.utilities import perform_substitutions
 
+    logging.setLoggerClass(logging.Logger)  # launch chose a class that caplog cannot hear
     commands = {}
 
     def execute(node, context):

@@ -72,7 +72,7 @@ def exactness(seed: int, graph: str) -> tuple[float, ...]:
     staffed = all(team.total() == 4 and team["lifter"] and team["scout"] == 2 for team in teams)
     sizes = list(Counter(decided.coalition[tasks == ""].tolist()).values())
     supplied = len(set(decided.coalition[skills == "lifter"])) == 2 + 3
-    return (unanimity(decided) == 1 and staffed and supplied and np.ptp(sizes) <= 1,)
+    return (unanimity(decided) == 1 and staffed and supplied and max(sizes) - min(sizes) <= 1,)
 
 
 def equal_teams(seed: int, robots: int, teams: int) -> tuple[float, ...]:
