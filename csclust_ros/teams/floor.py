@@ -144,13 +144,13 @@ class Floor(OpenFloor):
         for labels in (self._labels, self._labels.T):
             border = (labels[1:] != labels[:-1]) & (labels[1:] > 0) & (labels[:-1] > 0)
             touching.append(np.stack([labels[1:][border], labels[:-1][border]]) - 1)
-        pairs = np.unique(np.sort(np.hstack(touching), axis=0), axis=1)
+        pairs = _distinct(np.sort(np.hstack(touching), axis=0), shape)
         steps = csr_matrix((np.ones(pairs.shape[1]), tuple(pairs)), shape)
         steps += steps.T
         further = np.stack(triu(steps @ steps + steps @ steps @ steps, 1).nonzero())
         further = further[:, self._lengths_of(further) < LONGEST_EDGE * block]
         further = further[:, self.map.all_along(passable, *self._nodes[further])]
-        pairs = np.unique(np.hstack([pairs, further]), axis=1)
+        pairs = _distinct(np.hstack([pairs, further]), shape)
         edges = csr_matrix((self._lengths_of(pairs).clip(1e-9), tuple(pairs)), shape)
         return edges + edges.T
 
@@ -169,6 +169,11 @@ def finite(lengths: np.ndarray) -> np.ndarray:
     """With a missing path as one far longer than any other, for sums that must stay finite."""
     reachable = np.isfinite(lengths)
     return np.where(reachable, lengths, 100 * (lengths[reachable].max(initial=0) or 1))
+
+
+def _distinct(pairs: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
+    """By flat index, since np.unique along an axis would block the thread that sends packets."""
+    return np.stack(np.unravel_index(np.unique(np.ravel_multi_index(tuple(pairs), shape)), shape))
 
 
 def _pieces(passable: np.ndarray, block: int) -> np.ndarray:
